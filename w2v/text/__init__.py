@@ -1,0 +1,1 @@
+"""Read, split, count and encode text."""

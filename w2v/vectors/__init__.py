@@ -1,0 +1,1 @@
+"""Query, evaluate and draw trained vectors."""
