@@ -10,10 +10,26 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Record:
-    """Keys and their rows. Only the .w2v format stores the fields after ``matrix``."""
+    """Distinct keys and their rows. Only the .w2v format stores the fields after ``matrix``.
+
+    From a .w2v file, the arrays are read-only memory maps whose values have not been looked at,
+    and ``keys`` is a ``PackedKeys``, which decodes nothing in advance. For a million keys,
+    ``len`` and ``keys[row]`` are instant, ``index`` and ``in`` scan for a few milliseconds, and
+    ``list(keys)`` takes over 0.1 s: build a dict only once look-ups prove to be many.
+
+    From any other file, ``keys`` is a list of strings, and ``matrix`` is finite, C-contiguous
+    and the caller's to keep.
+    """
 
     keys: Sequence[str | int]
     matrix: NDArray[np.float32]
     counts: NDArray[np.int64] | None = None
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        rows, shape = len(self.keys), self.matrix.shape
+        if len(shape) != 2 or shape[0] != rows or shape[1] == 0:
+            raise ValueError(f"{rows:,} keys do not fit a matrix of shape {shape}")
+        if self.counts is not None and self.counts.shape != (rows,):
+            raise ValueError(f"{rows:,} keys do not fit counts of shape {self.counts.shape}")

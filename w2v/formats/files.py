@@ -1,0 +1,162 @@
+"""Choose the format, then read or write the file."""
+
+import mmap
+import operator
+import os
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import PurePath
+from typing import BinaryIO
+
+from w2v.formats import native
+from w2v.formats.atomic import StrPath, atomic_write, check_target
+from w2v.formats.record import Record
+
+FORMATS = {
+    "w2v": "a .w2v file",
+    "text": "word2vec text",
+    "binary": "word2vec binary",
+    "glove": "text without a header",
+}
+_EXTENSIONS = {".w2v": "w2v", ".vec": "text", ".txt": "text", ".bin": "binary"}
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+
+
+def read(
+    path: StrPath,
+    *,
+    limit: int | None = None,
+    format: str | None = None,
+    strict: bool = False,
+    partial: bool = False,
+) -> Record:
+    """Read a vector file, telling its format and compression from its content.
+
+    Args:
+        limit: Stop after this many keys.
+        format: Insist on one of ``FORMATS``. "text" takes the first line as a header, and
+            "glove" takes it as a row.
+        strict: Refuse words that are not UTF-8, instead of replacing their bad bytes.
+        partial: Load the complete rows of a text or binary file that is cut short.
+    """
+    _check_format(format)
+    if limit is not None and operator.index(limit) < 0:
+        raise ValueError(f"limit must be 0 or more, not {limit}")
+    try:
+        with open(os.fspath(path), "rb") as file:
+            record, notes = _read(file, _split_name(path)[0], limit, format, strict, partial)
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
+    for note in notes:
+        warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=3)
+    return record
+
+
+def _read(
+    file: BinaryIO,
+    extension: str,
+    limit: int | None,
+    format: str | None,
+    strict: bool,
+    partial: bool,
+) -> tuple[Record, list[str]]:
+    if os.path.isfile(file.name) and format in (None, "w2v"):
+        if native.is_container(file.read(9)):
+            return native.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), limit), []
+        file.seek(0)
+
+    from w2v.formats.layout import detect
+    from w2v.formats.reading import read_rows
+    from w2v.formats.source import open_source
+
+    with open_source(file) as source:
+        layout = detect(source.first, format, _EXTENSIONS.get(extension))
+        if format not in (None, layout.format):
+            raise ValueError(
+                f"format={format!r} was given, but this is {FORMATS[layout.format]}; "
+                "leave the format out"
+            )
+        if layout.format == "w2v":
+            return native.decode(source.read_all(), limit), []
+        return read_rows(source, layout, limit, strict, partial)
+
+
+def write(
+    record: Record, path: StrPath, *, format: str | None = None, replace_blanks: bool = False
+) -> None:
+    """Write a vector file atomically, compressed if its name ends in .gz, .bz2, .xz or .zst.
+
+    Args:
+        format: One of ``FORMATS``; by default the extension decides.
+        replace_blanks: Write "_" for each space, tab or line break in a key, and for an empty
+            key. Only .w2v can hold such keys as they are, and does so regardless.
+    """
+    format = _format_to_write(path, format)
+    if format == "w2v":
+        pieces = native.encode(record)
+    else:
+        from w2v.formats import writing
+
+        words = writing.encode_words(record.keys, format, replace_blanks)
+        pieces = writing.encode(words, record.matrix, format)
+    with atomic_write(path) as file:
+        if compression := _split_name(path)[1]:
+            from xopen import xopen
+        with (
+            xopen(file, "wb", threads=0, format=compression[1:])
+            if compression
+            else nullcontext(file) as out
+        ):
+            for piece in pieces:
+                out.write(piece)
+
+
+def check_writable(
+    path: StrPath, keys: Sequence[str | int] | None = None, *, format: str | None = None
+) -> None:
+    """Raise now what ``write`` would raise later about this path and these keys."""
+    check_target(path)
+    format = _format_to_write(path, format)
+    if keys is not None and format != "w2v":
+        from w2v.formats import writing
+
+        writing.encode_words(keys, format)
+
+
+def write_projector(record: Record, vectors_path: StrPath, labels_path: StrPath) -> None:
+    """Write the embedding projector's two files: tab-separated numbers, and a label a line."""
+    from w2v.formats import writing
+
+    if os.path.realpath(vectors_path) == os.path.realpath(labels_path):
+        raise ValueError(f"vectors and labels need a file each, but both go to {labels_path}")
+    words = writing.encode_words(record.keys, "projector")
+    with atomic_write(labels_path) as labels:
+        labels.writelines(word + b"\n" for word in words)
+        labels.flush()  # a full disk must show before the vectors are replaced
+        with atomic_write(vectors_path) as vectors:
+            vectors.writelines(writing.encode(words, record.matrix, "projector"))
+
+
+def _check_format(format: str | None) -> None:
+    if format is not None and format not in FORMATS:
+        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+
+
+def _split_name(path: StrPath) -> tuple[str, str]:
+    """Return the extensions of the format and of the compression; either may be empty."""
+    name = PurePath(os.fspath(path).lower())
+    if name.suffix in _COMPRESSIONS:
+        return PurePath(name.stem).suffix, name.suffix
+    return name.suffix, ""
+
+
+def _format_to_write(path: StrPath, format: str | None) -> str:
+    _check_format(format)
+    format = format or _EXTENSIONS.get(_split_name(path)[0])
+    if format is None:
+        raise ValueError(
+            f"cannot tell a format from the name {os.fspath(path)!r}; end it in one of "
+            f"{', '.join(_EXTENSIONS)} (then {', '.join(_COMPRESSIONS)} to compress)"
+        )
+    return format

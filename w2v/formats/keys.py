@@ -1,0 +1,72 @@
+"""The keys of a .w2v file, searched and decoded where they lie."""
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import overload
+
+import numpy as np
+
+# Neither byte occurs in UTF-8, so no key needs escaping.
+_BOUNDARY = b"\xff"
+_INTEGER = b"\xfe"
+
+
+def _encode(key: object) -> bytes:
+    if isinstance(key, str):
+        return key.encode("utf-8", "surrogatepass")
+    if isinstance(key, int | np.integer):
+        return _INTEGER + b"%d" % operator.index(key)
+    raise TypeError(f"a key must be a string or an integer, not {key!r}")
+
+
+def _decode(data: bytes) -> str | int:
+    return int(data[1:]) if data[:1] == _INTEGER else data.decode("utf-8", "surrogatepass")
+
+
+def pack(keys: Iterable[str | int]) -> bytes:
+    """Join the keys, with a boundary byte on either side of each."""
+    if isinstance(keys, PackedKeys):
+        return keys.data
+    return _BOUNDARY.join([b"", *map(_encode, keys), b""])
+
+
+class PackedKeys(Sequence[str | int]):
+    """The sequence of keys that ``pack`` turned into ``data``."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._bounds = np.flatnonzero(np.frombuffer(data, np.uint8) == _BOUNDARY[0])
+
+    def __len__(self) -> int:
+        return max(len(self._bounds) - 1, 0)
+
+    @overload
+    def __getitem__(self, row: int) -> str | int: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[str | int]: ...
+    def __getitem__(self, row: int | slice) -> str | int | list[str | int]:
+        if isinstance(row, slice):
+            return [self[each] for each in range(len(self))[row]]
+        row = range(len(self))[row]
+        return _decode(self.data[self._bounds[row] + 1 : self._bounds[row + 1]])
+
+    def __iter__(self) -> Iterator[str | int]:
+        return map(_decode, self.data.split(_BOUNDARY)[1:-1])
+
+    def __contains__(self, key: object) -> bool:
+        return self._find(key) >= 0
+
+    def index(self, key: object, start: int = 0, stop: int | None = None) -> int:
+        row = self._find(key)
+        if row not in range(len(self))[start:stop]:
+            raise ValueError(f"{key!r} is not among the keys")
+        return row
+
+    def first(self, count: int) -> "PackedKeys":
+        return self if count >= len(self) else PackedKeys(self.data[: self._bounds[count] + 1])
+
+    def _find(self, key: object) -> int:
+        if not isinstance(key, str | int | np.integer):
+            return -1
+        offset = self.data.find(_BOUNDARY + _encode(key) + _BOUNDARY)
+        return -1 if offset < 0 else int(self._bounds.searchsorted(offset))
