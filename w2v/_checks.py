@@ -1,0 +1,74 @@
+"""Checks on arguments. Each returns a plain value, or says what it got and what it expected."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import TypeVar
+
+import numpy as np
+
+INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def whole_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> int:
+    """Accept an integer from ``low`` to ``high``, but not a bool or a float."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    number = int(value)
+    _check_range(name, number, low, high)
+    return number
+
+
+def real_number(
+    name: str,
+    value: object,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    above: float = -math.inf,
+) -> float:
+    """Accept a finite number from ``low`` to ``high`` that is strictly greater than ``above``."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if not math.isfinite(number):
+        raise ValueError(f"{name} must be a finite number, not {number}")
+    if number <= above:
+        raise ValueError(f"{name} must be greater than {above:,}, not {number}")
+    _check_range(name, number, low, high)
+    return number
+
+
+def true_or_false(name: str, value: object) -> bool:
+    """Accept only a bool: the string ``"false"`` would otherwise count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
+    """Return the choice that equals ``value``. ``choices`` may be an enum of strings."""
+    by_text = {str.__str__(choice): choice for choice in choices}
+    if not isinstance(value, str) or value not in by_text:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, by_text))}, not {value!r}")
+    return by_text[value]
+
+
+def row_number(name: str, value: object, n_rows: int) -> int:
+    """Accept the id of a row. -1, the id of an unknown word, never means the last row."""
+    row = whole_number(name, value)
+    if not 0 <= row < n_rows:
+        raise IndexError(f"{name} must be from 0 to {n_rows - 1:,}, not {row}")
+    return row
+
+
+def _check_range(name: str, number: float, low: float, high: float) -> None:
+    if number < low:
+        raise ValueError(f"{name} must be at least {low:,}, not {number}")
+    if number > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {number}")

@@ -1,0 +1,82 @@
+"""The reference engine: the C++ original's starting tables and schedule, around ``_core``."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v import _core
+from w2v._machine import require_memory
+from w2v.text.corpus import Corpus
+from w2v.training.config import Config, Mode
+
+_FILL_CHUNK = 1 << 16  # table entries drawn at a time
+_STEP_WORK = 20_000_000  # table entries updated per step: a few hundredths of a second
+_PAIR_OVERHEAD = 100  # a draw, an exp and a log take about as long as this many entries
+
+
+def initial_tables(n_tables: int, vocab_size: int, dim: int, seed: int) -> NDArray[np.float64]:
+    """Fill tables one after another, as ``std::uniform_real_distribution`` does in libstdc++."""
+    require_memory(
+        8 * n_tables * vocab_size * dim,
+        f"{vocab_size:,} words of dimension {dim:,}",
+        "use fewer words or a lower dimension",
+    )
+    limit = math.sqrt(6 / (vocab_size + dim))
+    generator = np.random.RandomState(seed % 2**32)  # its raw outputs are std::mt19937's
+    entries = np.empty(n_tables * vocab_size * dim)
+    for start in range(0, entries.size, _FILL_CHUNK):
+        chunk = entries[start : start + _FILL_CHUNK]
+        low, high = generator.randint(0, 2**32, (chunk.size, 2), dtype=np.uint32).T
+        unit = np.minimum((low + high * 2.0**32) / 2.0**64, 1 - 2.0**-53)
+        chunk[:] = unit * (2 * limit) - limit
+    return entries.reshape(n_tables, vocab_size, dim)
+
+
+class ReferenceEngine:
+    """Trains ``w_in`` and ``w_out`` in place, for ``run_epochs``.
+
+    ``draws`` is the number of negatives the model has drawn before. With the tables, it is all
+    the state there is.
+    """
+
+    def __init__(
+        self,
+        w_in: NDArray[np.float64],
+        w_out: NDArray[np.float64],
+        corpus: Corpus,
+        config: Config,
+        draws: int,
+    ) -> None:
+        self._tables = w_in.ravel(), w_out.ravel()
+        self._ids = corpus.ids
+        self._config = config
+        self._negatives = _core.NegativeSampler(corpus.counts, config.rand_seed, draws)
+        self._trainer = _core.Trainer(
+            w_in,
+            w_out,
+            self._negatives,
+            window_size=config.window_size,
+            negative_num=config.negative_num,
+            cbow=config.mode == Mode.CBOW,
+        )
+        pairs_per_word = min(2 * config.window_size, len(corpus.ids)) * (1 + config.negative_num)
+        work_per_word = pairs_per_word * (config.embed_dim + _PAIR_OVERHEAD)
+        self._step_size = max(1, _STEP_WORK // work_per_word)
+        self.steps = math.ceil(len(corpus.ids) / self._step_size)
+
+    @property
+    def draws(self) -> int:
+        return self._negatives.draws
+
+    def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
+        config = self._config
+        # The rate is constant within an epoch, and the last (or only) epoch has the lowest.
+        done = epoch / (config.epochs - 1) if config.epochs > 1 else 1.0
+        rate = config.learning_rate * (1 - done) + config.min_learning_rate * done
+        start = step * self._step_size
+        return self._trainer.train(self._ids, start, start + self._step_size, rate, loss)
+
+    def is_finite(self) -> bool:
+        # Squares also catch entries that are finite but too large to take a cosine of.
+        return all(math.isfinite(_core.dot(table, table)) for table in self._tables)

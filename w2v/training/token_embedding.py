@@ -1,0 +1,66 @@
+"""A table of vectors to look up by id, with no training of its own."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from w2v._checks import INT32_MAX, INT32_MIN, row_number, whole_number
+from w2v.training.config import MAX_EMBED_DIM
+from w2v.training.reference import initial_tables
+
+
+class TokenEmbedding:
+    """The input layer of a larger model. It starts as ``Word2Vec``'s input table does."""
+
+    def __init__(self, vocab_size: int, model_dim: int, rand_seed: int = 0) -> None:
+        self._table: NDArray[np.float64] = initial_tables(
+            1,
+            whole_number("vocab_size", vocab_size, 1, INT32_MAX),
+            whole_number("model_dim", model_dim, 1, MAX_EMBED_DIM),
+            whole_number("rand_seed", rand_seed, INT32_MIN, INT32_MAX),
+        )[0]
+
+    def __repr__(self) -> str:
+        return f"TokenEmbedding(vocab_size={self.vocab_size}, model_dim={self.model_dim})"
+
+    @property
+    def vocab_size(self) -> int:
+        return int(self._table.shape[0])
+
+    @property
+    def model_dim(self) -> int:
+        return int(self._table.shape[1])
+
+    @property
+    def embedding_table(self) -> NDArray[np.float64]:
+        """A read-only view of the table."""
+        view = self._table.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def mutable_embedding_table(self) -> NDArray[np.float64]:
+        """The table itself, to change in place."""
+        return self._table
+
+    def set_embedding_table(self, table: ArrayLike) -> None:
+        """Copy in a table of the same shape, such as ``Word2Vec.input_embeddings``."""
+        expected = f"table must be {self.vocab_size} rows of {self.model_dim} finite numbers"
+        try:
+            values = np.asarray(table, dtype=np.float64)
+        except ValueError as error:
+            raise ValueError(f"{expected}: {error}") from None
+        if values.shape != self._table.shape:
+            raise ValueError(f"{expected}, but has shape {values.shape}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"{expected}, but holds NaN or infinity")
+        self._table[:] = values
+
+    def encode(self, token_ids: Iterable[int]) -> NDArray[np.float64]:
+        """Return a copy of each id's row, with shape ``(len(token_ids), model_dim)``."""
+        n_rows = self.vocab_size
+        rows = [row_number("a token id", token_id, n_rows) for token_id in token_ids]
+        if not rows:
+            raise ValueError("token_ids is empty; give at least one id")
+        return self._table[rows]
