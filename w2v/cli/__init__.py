@@ -1,0 +1,73 @@
+"""The ``w2v`` command.
+
+Each module in ``COMMANDS`` has ``add_parser(subparsers)``, and imports NumPy and the rest of the
+package only inside the functions that run, so that ``--help`` is instant.
+"""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from w2v import __version__
+from w2v.cli import files, queries
+from w2v.cli.arguments import Parser
+from w2v.cli.output import complain
+
+COMMANDS = (queries, files)
+
+# What bad input raises. Anything else is a bug, and keeps its traceback.
+USER_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError, ImportError)
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="w2v",
+        description="Train word vectors and use them.",
+        epilog="'w2v COMMAND --help' shows a command's options and an example.",
+    )
+    parser.add_argument("--version", action="version", version=f"w2v {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in COMMANDS:
+        module.add_parser(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(argv)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has left. Python flushes once more as it exits, and must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (*USER_ERRORS, Warning) as error:
+        complain("error", _describe(error))
+        return 1
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    try:
+        args = build_parser().parse_args(argv)
+    except SystemExit as stop:  # --help, --version or a usage error
+        return int(stop.code or 0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
+        args.run(args)
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    if type(error) is KeyError and error.args:  # its str() adds quotes
+        return str(error.args[0])
+    return str(error) or type(error).__name__

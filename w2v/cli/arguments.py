@@ -1,0 +1,81 @@
+"""What the commands' parsers share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from w2v.cli.output import complain
+
+if TYPE_CHECKING:
+    from w2v.vectors.word_vectors import WordVectors
+
+Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
+FORMATS = "w2v, text, binary or glove"
+
+
+class Help(argparse.RawDescriptionHelpFormatter):
+    """Show each default that says something."""
+
+    def _get_help_string(self, action: argparse.Action) -> str | None:
+        silent = action.default is False or action.default in (None, [], argparse.SUPPRESS)
+        return action.help if silent else f"{action.help} (default: %(default)s)"
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=Help, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        complain("error", f"{message}; see '{self.prog} --help'")
+        self.exit(2)
+
+
+def add_command(
+    subparsers: Subparsers,
+    name: str,
+    run: Callable[[argparse.Namespace], None],
+    summary: str,
+    *examples: str,
+) -> Parser:
+    """Add ``w2v name``. ``run`` prints its results and raises its errors."""
+    parser = subparsers.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog="\n  ".join(["examples:" if len(examples) > 1 else "example:", *examples]),
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
+
+
+def add_model(parser: Parser) -> None:
+    """Add the vector file that ``load_model`` opens, and how to read it."""
+    parser.add_argument("model", metavar="MODEL", help="a .w2v, word2vec, GloVe or fastText file")
+    reading = parser.add_argument_group("reading MODEL")
+    reading.add_argument("--limit", type=int, metavar="N", help="read only the first N words")
+    reading.add_argument("--format", help=f"insist on {FORMATS}, instead of detecting which")
+    reading.add_argument("--strict", action="store_true", help="refuse words that are not UTF-8")
+    reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
+
+
+def load_model(args: argparse.Namespace) -> WordVectors:
+    from w2v.api import load
+
+    return load(
+        args.model, limit=args.limit, format=args.format, strict=args.strict, partial=args.partial
+    )
+
+
+def key_of(vectors: WordVectors, text: str) -> str | int:
+    """Read ``42`` as the integer key if the model has that one and not the string."""
+    try:
+        number = int(text)
+    except ValueError:
+        return text
+    return number if str(number) == text and text not in vectors and number in vectors else text

@@ -1,0 +1,80 @@
+"""``w2v similar`` and ``w2v analogy``."""
+
+from argparse import Namespace
+
+from w2v.cli.arguments import (
+    Parser,
+    Subparsers,
+    add_command,
+    add_json,
+    add_model,
+    key_of,
+    load_model,
+)
+from w2v.cli.output import print_json, print_table
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = add_command(
+        subparsers,
+        "similar",
+        similar,
+        "list the words nearest to a word, or to a sum of words",
+        "w2v similar corpus.w2v cat",
+        "w2v similar corpus.w2v king woman --negative man --top-k 3",
+    )
+    add_model(parser)
+    parser.add_argument("words", metavar="WORD", nargs="+", help="several words are added up")
+    parser.add_argument(
+        "--negative", metavar="WORD", nargs="+", action="extend", help="words to subtract"
+    )
+    _add_ranking(parser)
+
+    parser = add_command(
+        subparsers,
+        "analogy",
+        analogy,
+        "answer: A is to B as C is to what",
+        "w2v analogy corpus.w2v man king woman",
+    )
+    add_model(parser)
+    parser.add_argument("a", metavar="A", help="as in: man")
+    parser.add_argument("b", metavar="B", help="is to king")
+    parser.add_argument("c", metavar="C", help="as woman is to ?")
+    parser.add_argument(
+        "--method", choices=("3cosadd", "3cosmul"), default="3cosadd", help="how to score answers"
+    )
+    _add_ranking(parser)
+
+
+def _add_ranking(parser: Parser) -> None:
+    parser.add_argument("-k", "--top-k", type=int, default=10, metavar="K", help="words to list")
+    parser.add_argument(
+        "--within", type=int, metavar="N", help="answer only with the N most frequent words"
+    )
+    add_json(parser)
+
+
+def similar(args: Namespace) -> None:
+    vectors = load_model(args)
+    ranking = vectors.most_similar(
+        positive=[key_of(vectors, word) for word in args.words],
+        negative=[key_of(vectors, word) for word in args.negative or ()],
+        top_k=args.top_k,
+        within=args.within,
+    )
+    _print_ranking(ranking, args.json)
+
+
+def analogy(args: Namespace) -> None:
+    vectors = load_model(args)
+    a, b, c = (key_of(vectors, word) for word in (args.a, args.b, args.c))
+    ranking = vectors.analogy(a, b, c, args.top_k, method=args.method, within=args.within)
+    _print_ranking(ranking, args.json)
+
+
+def _print_ranking(ranking: list[tuple[str | int, float]], as_json: bool) -> None:
+    if as_json:
+        print_json([{"word": word, "score": score} for word, score in ranking])
+    else:
+        print_table([(word, f"{score:.4f}") for word, score in ranking], "<>")

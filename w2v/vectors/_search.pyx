@@ -1,0 +1,174 @@
+"""The loops of a query that BLAS does not cover: selection, exact cosines and row means.
+
+``search.py`` checks every shape and row number. The best candidates of one query are a heap,
+``(scores, rows)``, with the worst at its root; of two equal scores the later row is the worse.
+"""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int64_t
+
+# Loops of a fixed length with no branch inside are the ones every compiler vectorises.
+cdef enum:
+    BLOCK = 32
+    LANES = 8
+
+cdef struct Heap:
+    float* scores
+    int64_t* rows
+    Py_ssize_t size
+
+
+cdef inline bint worse(float score, int64_t row, float other, int64_t other_row) noexcept nogil:
+    return score < other or (score == other and row > other_row)
+
+
+cdef inline void offer(Heap heap, float score, int64_t row) noexcept nogil:
+    """Replace the worst candidate if this one beats it. Rows must arrive in rising order."""
+    cdef Py_ssize_t at = 0, child = 1
+    if not score > heap.scores[0]:
+        return
+    while child < heap.size:
+        if child + 1 < heap.size:
+            child += worse(
+                heap.scores[child + 1], heap.rows[child + 1], heap.scores[child], heap.rows[child]
+            )
+        if not worse(heap.scores[child], heap.rows[child], score, row):
+            break
+        heap.scores[at], heap.rows[at] = heap.scores[child], heap.rows[child]
+        at, child = child, 2 * child + 1
+    heap.scores[at], heap.rows[at] = score, row
+
+
+def keep_nearest(
+    const float[:, ::1] dots, const float[::1] scale, int64_t first,
+    float[:, ::1] scores, int64_t[:, ::1] rows,
+):
+    """Offer ``dots[q, i] * scale[i]`` to query ``q``'s heap, as candidate ``first + i``."""
+    cdef Py_ssize_t q, block, start, i, n = dots.shape[1]
+    cdef const float* dot
+    cdef const float* factor = &scale[0]
+    cdef float floor
+    cdef int hits
+    cdef Heap heap
+    with nogil:
+        for q in range(dots.shape[0]):
+            heap = Heap(&scores[q, 0], &rows[q, 0], scores.shape[1])
+            dot = &dots[q, 0]
+            for block in range((n + BLOCK - 1) // BLOCK):
+                start = block * BLOCK
+                if start + BLOCK <= n:  # nearly every block has nothing to offer
+                    floor, hits = heap.scores[0], 0
+                    for i in range(BLOCK):
+                        hits += dot[start + i] * factor[start + i] > floor
+                    if not hits:
+                        continue
+                for i in range(start, min(start + BLOCK, n)):
+                    offer(heap, dot[i] * factor[i], first + i)
+
+
+cdef inline float cos_mul(float a, float b, float c) noexcept nogil:
+    cdef float one = 1, half = 0.5, epsilon = 1e-6
+    return (one + b) * half * ((one + c) * half) / ((one + a) * half + epsilon)
+
+
+def keep_analogies(
+    const float[:, ::1] cosines, const int64_t[:, ::1] questions, bint multiply, int64_t first,
+    float[:, ::1] scores, int64_t[:, ::1] rows,
+):
+    """Score each candidate for each question ``(a, b, c)``, three rows of ``cosines``.
+
+    3CosAdd is ``b - a + c``. 3CosMul is ``b * c / a``, with each cosine mapped to [0, 1].
+    """
+    cdef Py_ssize_t q, block, start, i, n = cosines.shape[1]
+    cdef const float* a
+    cdef const float* b
+    cdef const float* c
+    cdef float floor
+    cdef int hits
+    cdef Heap heap
+    with nogil:
+        for q in range(questions.shape[0]):
+            heap = Heap(&scores[q, 0], &rows[q, 0], scores.shape[1])
+            a = &cosines[questions[q, 0], 0]
+            b = &cosines[questions[q, 1], 0]
+            c = &cosines[questions[q, 2], 0]
+            if multiply:
+                for i in range(n):
+                    offer(heap, cos_mul(a[i], b[i], c[i]), first + i)
+                continue
+            for block in range((n + BLOCK - 1) // BLOCK):
+                start = block * BLOCK
+                if start + BLOCK <= n:
+                    floor, hits = heap.scores[0], 0
+                    for i in range(BLOCK):
+                        hits += b[start + i] - a[start + i] + c[start + i] > floor
+                    if not hits:
+                        continue
+                for i in range(start, min(start + BLOCK, n)):
+                    offer(heap, b[i] - a[i] + c[i], first + i)
+
+
+cdef inline double dot(const float* x, const float* y, Py_ssize_t dim) noexcept nogil:
+    """Sum in float64, where no product of two float32 numbers overflows or vanishes."""
+    cdef double lanes[LANES]
+    cdef double total = 0
+    cdef Py_ssize_t block, i
+    for i in range(LANES):
+        lanes[i] = 0
+    for block in range(dim // LANES):
+        for i in range(LANES):
+            lanes[i] += <double>x[block * LANES + i] * y[block * LANES + i]
+    for i in range(dim - dim % LANES, dim):
+        total += <double>x[i] * y[i]
+    for i in range(LANES):
+        total += lanes[i]
+    return total
+
+
+cdef inline double cosine_of(const float* x, const float* y, Py_ssize_t dim) noexcept nogil:
+    cdef double lengths = sqrt(dot(x, x, dim) * dot(y, y, dim))
+    cdef double value = dot(x, y, dim) / lengths if lengths != 0 else 0
+    return 1 if value > 1 else -1 if value < -1 else value
+
+
+def cosine(const float[::1] x, const float[::1] y):
+    """Return a value in [-1, 1], and 0 if either vector is zero."""
+    return cosine_of(&x[0], &y[0], x.shape[0])
+
+
+def cosines(
+    const float[:, ::1] queries, const float[:, ::1] matrix, const int64_t[:, ::1] rows,
+    double[:, ::1] out,
+):
+    """Set ``out[q, i]`` to the cosine of ``queries[q]`` and ``matrix[rows[q, i]]``."""
+    cdef Py_ssize_t q, i
+    with nogil:
+        for q in range(rows.shape[0]):
+            for i in range(rows.shape[1]):
+                out[q, i] = cosine_of(&queries[q, 0], &matrix[rows[q, i], 0], matrix.shape[1])
+
+
+def mean_rows(
+    const float[:, ::1] matrix, const int64_t[::1] rows, const int64_t[::1] sizes, bint unit,
+    double[::1] total, float[:, ::1] out,
+):
+    """Set ``out[t]`` to the mean of the next ``sizes[t]`` rows, each of length 1 if ``unit``.
+
+    ``total`` is room for one sum.
+    """
+    cdef Py_ssize_t t, i, at, start = 0, dim = matrix.shape[1]
+    cdef const float* vector
+    cdef double length, weight
+    with nogil:
+        for t in range(sizes.shape[0]):
+            for i in range(dim):
+                total[i] = 0
+            for at in range(start, start + sizes[t]):
+                vector = &matrix[rows[at], 0]
+                length = sqrt(dot(vector, vector, dim)) if unit else 1
+                weight = 1 / (length * sizes[t]) if length != 0 else 0
+                for i in range(dim):
+                    total[i] += weight * vector[i]
+            for i in range(dim):
+                out[t, i] = <float>total[i]
+            start += sizes[t]

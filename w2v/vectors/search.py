@@ -1,0 +1,125 @@
+"""Exact search by cosine over the rows of a matrix, a tile at a time and with no copy of it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._machine import parallel_map, usable_cores
+from w2v.vectors import _search
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Candidates = int | Ints
+"""The rows that may be answers: the first so many, or those listed, in rising order."""
+
+TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
+QUERIES = 1 << 10  # queries that share a pass over the matrix
+
+
+def unit(vectors: NDArray[Any]) -> Doubles:
+    """Scale a vector, or each row, to length 1. Zero stays zero."""
+    wide = vectors.astype(np.float64)
+    wide /= np.maximum(np.sqrt(np.add.reduce(wide * wide, -1, keepdims=True)), 1e-300)
+    return wide
+
+
+def not_finite(key: object) -> ValueError:
+    return ValueError(f"the vector of {key!r} holds NaN, infinity or a number beyond float32")
+
+
+class Search:
+    """A read-only matrix and the lengths of its rows. ``keys`` only name rows in errors."""
+
+    def __init__(self, matrix: Floats, keys: Sequence[object]) -> None:
+        self.matrix = matrix
+        self.keys = keys
+
+    @cached_property
+    def scale(self) -> Floats:
+        """One over the length of each row."""
+        size, dim = self.matrix.shape
+        scale = np.empty(size, np.float32)
+        step = max(1, TILE // dim)
+
+        def measure(start: int) -> None:
+            block = self.matrix[start : start + step]
+            with np.errstate(all="ignore"):
+                squares = (block[:, None, :] @ block[:, :, None]).ravel().astype(np.float64)
+                extreme = ~((squares > 1e-30) & (squares < 1e30))  # for float32's squares
+                squares[extreme] = np.square(block[extreme], dtype=np.float64).sum(axis=1)
+            if not (finite := np.isfinite(squares)).all():
+                raise not_finite(self.keys[start + int(finite.argmin())])
+            scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), 1e-38)
+
+        starts = range(0, size, step)
+        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 8 else 1):
+            pass
+        return scale
+
+    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Ints, Doubles]:
+        """Find the ``k`` nearest rows to each query, and their cosines, best first.
+
+        The winners' cosines are computed again in float64, so that they do not depend on the
+        BLAS or on the other queries.
+        """
+        scores, rows = _heaps(len(queries), k, candidates)
+        cosines = np.empty(rows.shape)
+        if rows.size:
+            for first, dots, scale in self._tiles(queries, candidates):
+                _search.keep_nearest(dots, scale, first, scores, rows)
+            rows = rows if isinstance(candidates, int) else candidates[rows]
+            _search.cosines(queries, self.matrix, rows, cosines)
+        return _best_first(rows, cosines)
+
+    def analogies(
+        self, questions: Ints, k: int, candidates: Candidates, multiply: bool
+    ) -> tuple[Ints, Doubles]:
+        """Find the ``k`` best answers to each question, the rows ``(a, b, c)``, best first.
+
+        Both scores are functions of the candidate's cosines to a, b and c. Test sets ask
+        thousands of questions about hundreds of words, so only the words meet the matrix.
+        """
+        scores, rows = _heaps(len(questions), k, candidates)
+        if rows.size:
+            words, positions = np.unique(questions.ravel(), return_inverse=True)
+            positions = positions.astype(np.int64).reshape(-1, 3)
+            for first, dots, scale in self._tiles(self.matrix[words], candidates):
+                dots *= scale
+                _search.keep_analogies(dots, positions, multiply, first, scores, rows)
+            rows = rows if isinstance(candidates, int) else candidates[rows]
+        return _best_first(rows, scores.astype(np.float64))
+
+    def _tiles(
+        self, queries: Floats, candidates: Candidates
+    ) -> Iterator[tuple[int, Floats, Floats]]:
+        """Yield each tile's first candidate, dot products with the unit queries, and scale."""
+        directions = unit(queries).astype(np.float32)
+        prefix = isinstance(candidates, int)
+        size = _count(candidates)
+        # Listed rows have to be gathered, and that copy is held to the tile's size too.
+        step = max(1, TILE // max(len(queries), 1 if prefix else self.matrix.shape[1]))
+        room = np.empty(len(queries) * min(step, size), np.float32)
+        for first in range(0, size, step):
+            span = slice(first, min(first + step, size))
+            rows = span if isinstance(candidates, int) else candidates[span]
+            scale = self.scale[rows]
+            dots = room[: len(queries) * len(scale)].reshape(len(queries), -1)
+            yield first, np.dot(directions, self.matrix[rows].T, out=dots), scale
+
+
+def _count(candidates: Candidates) -> int:
+    return candidates if isinstance(candidates, int) else len(candidates)
+
+
+def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Ints]:
+    shape = (n_queries, min(k, _count(candidates)))
+    return np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
+
+
+def _best_first(rows: Ints, scores: Doubles) -> tuple[Ints, Doubles]:
+    order = np.arange(len(rows))[:, None], np.lexsort((rows, -scores))
+    return rows[order], scores[order]

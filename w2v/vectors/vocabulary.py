@@ -1,0 +1,119 @@
+"""From keys to row numbers, and help when a key is missing."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+Key = str | int
+KEY_TYPES = (str, int, np.integer)
+
+
+class Words(list[Key]):
+    """A list that refuses changes, since its order is the order of the matrix."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("the words of a WordVectors are read-only; change a copy, list(words)")
+
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def checked_words(words: Iterable[Key]) -> Words:
+    """Turn the caller's words into distinct plain strings and integers."""
+    if isinstance(words, str | bytes | set | frozenset):
+        raise TypeError(f"words must be a list in the matrix's order, not a {type(words).__name__}")
+    keys = Words(words)
+    if not set(map(type, keys)) <= {str, int}:
+        for position, key in enumerate(keys):
+            if not isinstance(key, KEY_TYPES) or isinstance(key, bool):
+                raise TypeError(f"word {position} is {key!r}; a key is a string or an integer")
+        keys = Words(str(key) if isinstance(key, str) else int(key) for key in keys)
+    if len(set(keys)) < len(keys):
+        key, count = Counter(keys).most_common(1)[0]
+        raise ValueError(f"words must be distinct, but {key!r} occurs {count} times")
+    return keys
+
+
+class Vocabulary:
+    """Look keys up, without listing or hashing a million of them for a few queries."""
+
+    SCANS = 8  # lookups after which a dict pays for itself
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self.keys = keys
+        self._scans = 0
+
+    @cached_property
+    def words(self) -> Words:
+        self.keys = self.keys if isinstance(self.keys, Words) else Words(self.keys)
+        return self.keys
+
+    @cached_property
+    def rows(self) -> dict[Any, int]:
+        self._scans = self.SCANS
+        return dict(zip(self.words, range(len(self.keys)), strict=True))
+
+    def find(self, key: object) -> int | None:
+        """Give the row of exactly this key."""
+        if not isinstance(key, KEY_TYPES):
+            return None
+        if self._scans >= self.SCANS:
+            return self.rows.get(key)
+        self._scans += 1
+        try:
+            return self.keys.index(key if isinstance(key, str) else int(key))
+        except ValueError:
+            return None
+
+    def close_to(self, key: object) -> list[Key]:
+        """Suggest up to three keys that are spelled like this one."""
+        from difflib import SequenceMatcher
+
+        if not isinstance(key, str):
+            return [str(key)] if self.find(str(key)) is not None else []
+        if key.removeprefix("-").isdecimal() and len(key) < 40 and self.find(int(key)) is not None:
+            return [int(key)]
+        if not 0 < len(key) < 100:
+            return []
+        typed = key.lower()
+        # A slip leaves the length about right, and the start or the end intact.
+        lengths = range(len(typed) - 2, len(typed) + 3)
+        starts, end = (typed[0], typed[0].upper()), typed[-2:]
+        matcher = SequenceMatcher(b=typed)
+        ratios = {}
+        for word in self.words:
+            if (
+                isinstance(word, str)
+                and len(word) in lengths
+                and (word.startswith(starts) or word.endswith(end))
+                and len(set(lowered := word.lower()).symmetric_difference(typed)) <= 3
+            ):
+                matcher.set_seq1(lowered)
+                # The second measure ignores order, and so forgives swapped letters.
+                ratios[word] = (matcher.ratio() + matcher.quick_ratio()) / 2
+        best = sorted(ratios, key=ratios.__getitem__, reverse=True)[:3]
+        return [word for word in best if ratios[word] >= 0.66]
+
+
+class UnknownWordError(KeyError):
+    """A KeyError whose suggestions are only worked out if someone reads the message."""
+
+    def __init__(self, key: object, vocabulary: Vocabulary) -> None:
+        super().__init__(int(key) if isinstance(key, np.integer) else key)
+        self._vocabulary = vocabulary
+
+    def __str__(self) -> str:
+        key = self.args[0]
+        close = " or ".join(map(repr, self._vocabulary.close_to(key)))
+        return f"{key!r} is not in the vocabulary" + (f"; did you mean {close}?" if close else "")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Between processes only the suggestions travel, not the whole vocabulary.
+        key = self.args[0]
+        return UnknownWordError, (key, Vocabulary(self._vocabulary.close_to(key)))
