@@ -1,7 +1,9 @@
 """The one form in which every kind of input reaches training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,3 +23,44 @@ class Corpus:
     ids: NDArray[np.int32]
     counts: NDArray[np.int64]
     words: Sequence[str | int]
+
+    @classmethod
+    def from_ids(
+        cls, sentences: Iterable[int] | Iterable[Iterable[int]], vocab_size: int
+    ) -> "Corpus":
+        """Take row numbers as they are. A flat list is one sentence; empty ones are skipped."""
+        rows: Any = sentences if isinstance(sentences, np.ndarray) else list(sentences)
+        if len(rows) == 0:
+            raise ValueError("there are no sentences to train on")
+        if not isinstance(rows[0], Iterable):
+            rows = [rows]
+        if all(isinstance(row, np.ndarray) and row.ndim == 1 for row in rows):
+            flat = np.concatenate([as_ids(row, vocab_size) for row in rows])
+        else:
+            rows = [row if isinstance(row, list) else list(row) for row in rows]
+            flat = as_ids(chain.from_iterable(rows), vocab_size)
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        ids = np.insert(flat, np.cumsum(lengths[lengths > 0]), SENTENCE_END)
+        counts = np.bincount(flat, minlength=vocab_size).astype(np.int64, copy=False)
+        return cls(ids, counts, range(vocab_size))
+
+
+def as_ids(values: Iterable[Any], vocab_size: int) -> NDArray[np.int32]:
+    """Check that ``values`` are integers in ``range(vocab_size)``."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.ndim == 1:
+        ids = values
+    else:
+        values = list(values)
+        for kind in dict.fromkeys(map(type, values)):
+            if kind is bool or not issubclass(kind, int | np.integer):
+                raise TypeError(f"ids must be integers, not {kind.__name__}")
+        try:
+            ids = np.array(values, np.int64)
+        except OverflowError:
+            ids = np.array(values, object)
+    outside = (ids < 0) | (ids >= vocab_size)
+    if outside.any():
+        raise IndexError(
+            f"id {ids[outside.argmax()]} is out of range for a vocabulary of {vocab_size} words"
+        )
+    return ids.astype(np.int32)
