@@ -53,7 +53,9 @@ def _errors_naming(path: StrPath) -> Iterator[None]:
 
 
 def _is_stream(path: StrPath) -> bool:
-    if os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/")):
+    if os.path.abspath(path).startswith(
+        ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+    ):
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
@@ -82,14 +84,12 @@ def _draft(path: StrPath) -> Iterator[BinaryIO]:
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
         yield file
     finally:
-        with suppress(OSError):  # on a full disk, closing fails as the write did
-            if sys.platform == "win32":
+        # On a full disk, closing fails as the write did.
+        with suppress(OSError), file:
+            if sys.platform == "win32":  # which cannot remove an open file
                 file.close()
-        with suppress(OSError):
-            if os.path.samestat(identity, os.lstat(file.name)):
+            if os.path.samestat(identity, os.lstat(file.name)):  # else it is another save's by now
                 os.unlink(file.name)
-        with suppress(OSError):
-            file.close()
 
 
 def _claim_draft(target: str, mode: int) -> BinaryIO:

@@ -1,11 +1,12 @@
 """Choose the format, then read or write the file."""
 
+import io
 import mmap
 import operator
 import os
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import PurePath
 from typing import BinaryIO
 
@@ -62,23 +63,25 @@ def _read(
     partial: bool,
 ) -> tuple[Record, list[str]]:
     if os.path.isfile(file.name) and format in (None, "w2v"):
-        if native.is_container(file.read(9)):
+        if native.is_container(os.read(file.fileno(), 9)):
             return native.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), limit), []
-        file.seek(0)
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
 
     from w2v.formats.layout import detect
     from w2v.formats.reading import read_rows
     from w2v.formats.source import open_source
 
     with open_source(file) as source:
-        layout = detect(source.first, format, _EXTENSIONS.get(extension))
+        layout = detect(source, format, _EXTENSIONS.get(extension))
         if format not in (None, layout.format):
             raise ValueError(
                 f"format={format!r} was given, but this is {FORMATS[layout.format]}; "
                 "leave the format out"
             )
         if layout.format == "w2v":
-            return native.decode(source.read_all(), limit), []
+            whole = io.BytesIO()  # unlike a join, it never holds the file twice
+            whole.writelines(source.blocks())
+            return native.decode(whole.getvalue(), limit), []
         return read_rows(source, layout, limit, strict, partial)
 
 
@@ -100,16 +103,9 @@ def write(
 
         words = writing.encode_words(record.keys, format, replace_blanks)
         pieces = writing.encode(words, record.matrix, format)
-    with atomic_write(path) as file:
-        if compression := _split_name(path)[1]:
-            from xopen import xopen
-        with (
-            xopen(file, "wb", threads=0, format=compression[1:])
-            if compression
-            else nullcontext(file) as out
-        ):
-            for piece in pieces:
-                out.write(piece)
+    with atomic_write(path) as file, _compressed(file, _split_name(path)[1]) as out:
+        for piece in pieces:
+            out.write(piece)
 
 
 def check_writable(
@@ -136,6 +132,14 @@ def write_projector(record: Record, vectors_path: StrPath, labels_path: StrPath)
         labels.flush()  # a full disk must show before the vectors are replaced
         with atomic_write(vectors_path) as vectors:
             vectors.writelines(writing.encode(words, record.matrix, "projector"))
+
+
+def _compressed(file: BinaryIO, extension: str) -> AbstractContextManager[BinaryIO]:
+    if not extension:
+        return nullcontext(file)
+    from xopen import xopen
+
+    return xopen(file, "wb", threads=0, format=extension[1:])
 
 
 def _check_format(format: str | None) -> None:

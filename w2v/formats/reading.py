@@ -1,0 +1,202 @@
+"""Read the rows of word2vec text, word2vec binary and GloVe files."""
+
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._machine import parallel_map, require_memory, usable_cores
+from w2v.formats._parse import binary_rows, text_rows
+from w2v.formats.layout import Layout, is_number, show, split_fields
+from w2v.formats.record import Record
+from w2v.formats.source import BLOCK_BYTES, MAX_ROW_BYTES, MAX_THREADS, Source
+
+Matrix = NDArray[np.float32]
+# Words, each ended by a line feed, with the rows of those that count. The good rows of a block
+# come before any error about it, so a fault beyond ``limit`` is never raised.
+Batches = Generator[tuple[bytes, Matrix], None, None]
+
+_ADVICE = "load the most frequent words only, with a limit"
+
+
+class _CutShort(Exception):
+    """The file ends in the middle of something."""
+
+
+def read_rows(
+    source: Source, layout: Layout, limit: int | None, strict: bool, partial: bool
+) -> tuple[Record, list[str]]:
+    """Return the rows, and the warnings that they call for."""
+    table = _Table(source, layout, limit, strict)
+    parse = _binary_batches if layout.format == "binary" else _text_batches
+    cut = ""
+    try:
+        with closing(parse(source, layout)) as batches:
+            while not table.is_full and (batch := next(batches, None)):
+                table.add(*batch)
+    except _CutShort as error:
+        cut = f" ({error})"
+    notes = table.notes()
+    promised, found = layout.rows, table.rows_read
+    if cut or (promised and found < promised and not table.is_full):
+        promise = "" if promised is None else f" of the {promised:,} that its header promises"
+        problem = f"the file is cut short{cut}: it has {found:,} complete rows{promise}"
+        if not partial:
+            raise ValueError(f"{problem}; partial=True loads those")
+        notes.append(problem)
+    elif promised is not None and found > promised:
+        notes.append(f"the header promises {promised:,} rows, but {found:,} were found and loaded")
+    return table.finish(), notes
+
+
+def _text_batches(source: Source, layout: Layout) -> Batches:
+    def parse(block: bytes) -> tuple[bytes, tuple[bytes, Matrix, int, int]]:
+        return block, text_rows(block if block.endswith(b"\n") else block + b"\n", layout.dim)
+
+    threads = 1 if len(source.first) < BLOCK_BYTES else min(usable_cores(), MAX_THREADS)
+    parsed = parallel_map(parse, source.blocks(layout.start), threads)
+    number = 1 + source.first.count(b"\n", 0, layout.start)
+    rows = 0
+    for block, (words, values, used, lines) in parsed:
+        number += lines
+        rows += len(values)
+        bad_line, line_feed, _ = block[used:].partition(b"\n")
+        open_line = block[block.rfind(b"\n") + 1 :]
+        if len(open_line) >= MAX_ROW_BYTES:
+            raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
+        if not bad_line and split_fields(open_line) and (source.cut or rows < (layout.rows or 0)):
+            # The last line parses, but its last number may have lost digits.
+            yield words, values[:-1]
+            raise _CutShort(f"line {number - 1:,} has no end")
+        yield words, values
+        if bad_line:
+            fields = split_fields(bad_line)
+            stops_early = len(fields) <= layout.dim or fields[-1].endswith((b"-", b"+", b"e"))
+            if stops_early and not line_feed:
+                raise _CutShort(f"line {number:,} is incomplete")
+            raise ValueError(f"line {number:,}: {_describe_fault(fields, layout.dim)}")
+    if source.cut:
+        raise _CutShort("the compressed data breaks off")
+
+
+def _describe_fault(fields: list[bytes], dim: int) -> str:
+    if len(fields) <= dim:
+        found = f"{len(fields) - 1} after {show(fields[0])}"
+        return f"expected a word and {dim} numbers, but found {found}"
+    word = show(b" ".join(fields[:-dim]))
+    field = next(f for f in fields[-dim:] if not len(text_rows(b" %b\n" % f, 1)[1]))
+    kind = "a finite float32" if is_number(field) else "a number such as -0.25"
+    return f"the vector of {word} holds {show(field)}, which is not {kind}"
+
+
+def _binary_batches(source: Source, layout: Layout) -> Batches:
+    rest = b""
+    rows = 0
+    for block in source.blocks(layout.start):
+        block = rest + block
+        words, values, used = binary_rows(block, layout.dim)
+        if not np.isfinite(values).all():
+            row = int(np.isfinite(values).all(axis=1).argmin())
+            yield words, values[:row]
+            word = words.split(b"\n")[row]
+            raise ValueError(f"row {rows + row + 1:,}: the vector of {show(word)} holds nan or inf")
+        yield words, values
+        rows += len(values)
+        rest = block[used:]
+        if b"\n" in rest.partition(b" ")[0].rstrip() or len(rest) > MAX_ROW_BYTES:
+            raise ValueError(
+                f"row {rows + 1:,} does not start with a word: the file is damaged, "
+                f"or its vectors are not {layout.dim} float32 values each"
+            )
+    if source.cut:
+        raise _CutShort("the compressed data breaks off")
+    if rest.strip():
+        raise _CutShort(f"row {rows + 1:,} is incomplete")
+
+
+class _Table:
+    """The rows read so far, with the first copy of each word."""
+
+    def __init__(self, source: Source, layout: Layout, limit: int | None, strict: bool) -> None:
+        self.rows_read = 0
+        self._limit = limit
+        self._strict = strict
+        self._keys: dict[str, None] = {}
+        self._oddities: dict[str, list[str]] = {}
+        capacity = 0
+        if layout.rows:
+            capacity = layout.rows + 1  # GloVe's header leaves out its <unk> row
+            if limit is not None:
+                capacity = min(capacity, limit)
+            if source.size is not None:  # a header may promise more than the file can hold
+                value_bytes = 4 if layout.format == "binary" else 2
+                capacity = min(capacity, source.size // (value_bytes * layout.dim))
+            purpose = f"the {layout.rows:,} rows that the header promises"
+            require_memory(4 * capacity * layout.dim, purpose, _ADVICE)
+        self._matrix = np.empty((0 if source.size is None else capacity, layout.dim), np.float32)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._keys) == self._limit
+
+    def add(self, joined: bytes, values: Matrix) -> None:
+        words = joined.split(b"\n")
+        done = 0
+        while done < len(values) and not self.is_full:  # repeats make room for further rows
+            stop = len(values)
+            if self._limit is not None:
+                stop = min(stop, done + self._limit - len(self._keys))
+            self._append(self._decode(words[done:stop]), values[done:stop])
+            self.rows_read += stop - done
+            done = stop
+
+    def _decode(self, words: list[bytes]) -> list[str]:
+        joined = b"\n".join(words)
+        keys = joined.decode(errors="replace").split("\n")
+        if not joined.isascii():
+            for word, key in zip(words, keys, strict=True):
+                if "\ufffd" in key and key.encode() != word:
+                    if self._strict:
+                        raise ValueError(f"the word {word[:60]!r} is not valid UTF-8")
+                    self._note("words that are not UTF-8 had their bad bytes replaced", key)
+        if b" " in joined or b"\t" in joined:
+            for word, key in zip(words, keys, strict=True):
+                if len(fields := split_fields(word)) > 1 and is_number(fields[-1]):
+                    self._note("words that end in a number may be rows with a value too many", key)
+        return keys
+
+    def _append(self, keys: list[str], values: Matrix) -> None:
+        start = len(self._keys)
+        new = dict.fromkeys(keys)
+        if len(new) == len(keys) and self._keys.keys().isdisjoint(new):
+            self._keys.update(new)
+        else:
+            rows = []
+            for row, key in enumerate(keys):
+                if key in self._keys:
+                    self._note("repeated words keep their first vector", key)
+                else:
+                    self._keys[key] = None
+                    rows.append(row)
+            values = values[rows]
+        stop, dim = len(self._keys), values.shape[1]
+        if stop > len(self._matrix):
+            # realloc moves the pages of a large block instead of copying them.
+            growth = max(stop - len(self._matrix), stop // 16)
+            require_memory(4 * growth * dim, f"the rows after the first {start:,}", _ADVICE)
+            self._matrix.resize((len(self._matrix) + growth, dim), refcheck=False)
+        self._matrix[start:stop] = values
+
+    def _note(self, oddity: str, key: str) -> None:
+        self._oddities.setdefault(oddity, []).append(key)
+
+    def notes(self) -> list[str]:
+        return [
+            f"{oddity} ({len(keys):,} in all, the first being {keys[0][:60]!r})"
+            for oddity, keys in self._oddities.items()
+        ]
+
+    def finish(self) -> Record:
+        self._matrix.resize((len(self._keys), self._matrix.shape[1]), refcheck=False)
+        return Record(list(self._keys), self._matrix)

@@ -1,0 +1,68 @@
+"""The bytes of a file, decompressed if need be, in blocks that end with a line."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from typing import BinaryIO, cast
+
+BLOCK_BYTES = 1 << 20
+MAX_ROW_BYTES = 1 << 24
+# Each thread keeps several blocks in memory, and one stream cannot keep more than these busy.
+MAX_THREADS = 8
+
+
+class Source:
+    """A stream that is read once, from its start.
+
+    Attributes:
+        first: The first block.
+        size: The number of bytes, where it is known in advance.
+        cut: Whether a compressed stream was found to break off.
+    """
+
+    def __init__(self, stream: BufferedIOBase, size: int | None) -> None:
+        self._stream = stream
+        self.size = size
+        self.cut = False
+        self.first = self._block()
+
+    def blocks(self, skip: int = 0) -> Iterator[bytes]:
+        """Yield each block; only the last, or one with an overlong line, ends mid-line."""
+        if len(self.first) > skip:
+            yield self.first[skip:]
+        yield from iter(self._block, b"")
+
+    def _block(self) -> bytes:
+        if self.cut:
+            return b""
+        pieces = []
+        size = 0
+        try:
+            # read() would discard what it had when the stream breaks off.
+            while size < BLOCK_BYTES and (piece := self._stream.read1(BLOCK_BYTES - size)):
+                pieces.append(piece)
+                size += len(piece)
+            pieces.append(self._stream.readline(MAX_ROW_BYTES))
+        except EOFError:
+            self.cut = True
+        except Exception as error:  # each decompressor has a class of its own
+            if isinstance(error, MemoryError) or getattr(error, "errno", None):
+                raise
+            raise ValueError(f"the compressed data is damaged ({error})") from None
+        return b"".join(pieces)
+
+
+@contextmanager
+def open_source(file: BinaryIO) -> Iterator[Source]:
+    from xopen import xopen
+
+    status = os.fstat(file.fileno())
+    # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
+    with (
+        open(file.fileno(), "rb", closefd=False) as nameless,
+        xopen(nameless, "rb", threads=0) as stream,
+    ):
+        is_plain = stream is nameless and stat.S_ISREG(status.st_mode)
+        yield Source(cast(BufferedIOBase, stream), status.st_size if is_plain else None)
