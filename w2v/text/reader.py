@@ -1,0 +1,192 @@
+"""Read any kind of input into a Corpus."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from w2v.text.corpus import Corpus
+from w2v.text.files import TextFile, list_files
+from w2v.text.rules import Split, TextRules
+from w2v.text.scan import Scan, choose_vocabulary
+from w2v.text.sentences import add_sentences, add_token_lists, peek
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+
+
+def read_corpus(
+    source: str | os.PathLike[str] | Iterable[Any],
+    *,
+    split: Split | None = None,
+    column: str | None = None,
+    encoding: str | None = None,
+    phrases: int | None = None,
+    min_count: int | None = 5,
+    max_vocab_size: int | None = None,
+    threads: int = 1,
+    rules: TextRules | None = None,
+    known: Sequence[str | int] = (),
+    progress: bool = False,
+) -> tuple[Corpus, TextRules]:
+    """Read ``source`` once, and return it as ids with the rules that made its keys.
+
+    Args:
+        source: A file, a folder, "-" for standard input, ``Path``s, or an iterable of sentences.
+        phrases: The number of passes that join pairs of words; True is one.
+        min_count: None chooses by the corpus's size. The rules returned hold the value used.
+        max_vocab_size: A cap on all words, though known words are never dropped.
+        rules: A saved model's rules, applied as they are.
+        known: Keys that take the first ids, in this order, whatever their counts.
+    """
+    passes = int(phrases) if isinstance(phrases, bool) else phrases
+    _check_count("phrases", passes, 0)
+    _check_count("min_count", min_count, 1)
+    _check_count("max_vocab_size", max_vocab_size, 1)
+    _check_count("threads", threads, 1)
+    if rules is not None and passes:
+        raise ValueError("phrases= cannot be used here: the saved model's own phrases apply")
+    if not isinstance(column, str | None):
+        raise TypeError(f"column must be a column's name, not {column!r}")
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"there is no text encoding named {encoding!r}") from None
+    chosen = rules.with_split(split) if rules else TextRules("words" if split is None else split)
+    chosen.segment("")  # a missing extra fails now
+
+    with _progress(progress) as on_ids:
+        scan = Scan(known, threads, on_ids)
+        paths, sentences = _paths_or_sentences(source)
+        if paths:
+            files = [TextFile(path, encoding) for path in list_files(paths)]
+            sentences = _scan_plain_or_read(scan, files, column, chosen)
+        elif column is not None or encoding is not None:
+            option = "column" if column is not None else "encoding"
+            raise ValueError(f"{option}= applies to files, not to sentences given in Python")
+        first, sentences = peek(sentences)
+        if first and isinstance(first[0], str):
+            add_sentences(scan, sentences, chosen)
+        elif first:
+            if split is not None and rules is None and _is_tokens(first[0]):
+                raise ValueError("split= applies to text, but token lists are taken as they are")
+            add_token_lists(scan, sentences)
+            chosen = rules or TextRules("whitespace")
+    if not len(scan.order):
+        raise ValueError("the corpus has no words")
+    if min_count is None:
+        min_count = default_min_count(int(scan.counts.sum()))
+    chosen = replace(_with_phrases(scan, chosen, passes or 0, min_count), min_count=int(min_count))
+    return _encode(scan, min_count, max_vocab_size, len(known)), chosen
+
+
+def default_min_count(n_tokens: int) -> int:
+    """The customary 5 would gut a small corpus."""
+    return 1 if n_tokens < 100_000 else 2 if n_tokens < 1_000_000 else 5
+
+
+def _check_count(name: str, value: object, least: int) -> None:
+    if value is None:
+        return
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be {least} or more, not {value}")
+
+
+def _is_tokens(sentence: object) -> bool:
+    return isinstance(sentence, Iterable) and not isinstance(sentence, bytes)
+
+
+def _paths_or_sentences(source: Any) -> tuple[list[Any], Iterable[Any]]:
+    if isinstance(source, str | os.PathLike):
+        return [source], ()
+    if hasattr(source, "columns"):  # iterating would give the columns' names
+        raise TypeError("the corpus is a whole data frame; pass one column, such as frame['text']")
+    if isinstance(source, bytes | Mapping | Set) or not isinstance(source, Iterable):
+        raise TypeError(
+            f"the corpus must be a path, or paths or sentences in order, not {type(source).__name__}"
+        )
+    first, items = peek(source)
+    if first and isinstance(first[0], os.PathLike):
+        return list(items), ()
+    if not first or not isinstance(first[0], str):
+        return [], items
+    rest, names = iter(items), []
+    for item in rest:
+        names.append(item)
+        if not (isinstance(item, str | os.PathLike) and os.path.isfile(item)):
+            return [], chain(names, rest)
+    raise ValueError(
+        f"every string in the corpus names a file ({names[0]!r}, ...), but strings in a list are "
+        "sentences; to read the files, pass a list of pathlib.Path"
+    )
+
+
+def _scan_plain_or_read(
+    scan: Scan, files: list[TextFile], column: str | None, rules: TextRules
+) -> Iterable[Any]:
+    """Scan plain text at once, or else return the files' sentences."""
+    tables = [file for file in files if column is not None or file.suffix in TABLE_SUFFIXES]
+    if tables:
+        from w2v.text.tables import read_column
+
+        cells = chain.from_iterable(read_column(file, column) for file in tables)
+        if column is not None:
+            return cells
+        next(cells, None)  # raises the error that lists the columns, unless the tables are empty
+    if not isinstance(rules.split, str):
+        return chain.from_iterable(file.lines() for file in files)
+    scan.add_texts((file.text() for file in files), rules)
+    return ()
+
+
+def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
+    if not (passes or rules.phrases):
+        return rules
+    from w2v.text.phrases import find_phrases, join_phrases
+
+    for pairs in rules.phrases:
+        join_phrases(scan, pairs)
+    for _ in range(passes):
+        if not (pairs := find_phrases(scan, min_count)):
+            break
+        join_phrases(scan, pairs)
+        rules = replace(rules, phrases=(*rules.phrases, pairs))
+    return rules
+
+
+def _encode(scan: Scan, min_count: int, max_vocab_size: int | None, n_known: int) -> Corpus:
+    chosen = choose_vocabulary(scan.counts, scan.order, min_count, max_vocab_size, n_known)
+    counts = scan.counts[chosen]
+    if not counts.any():
+        highest = scan.counts.max()
+        if highest >= min_count:
+            raise ValueError(f"max_vocab_size={max_vocab_size} leaves no room for any new word")
+        raise ValueError(
+            f"no word occurs min_count={min_count} times (the highest count is {highest}); "
+            "lower min_count"
+        )
+    ids = scan.renumber(chosen)
+    if len(ids) == 2 * counts.sum() and len(ids) > 2:
+        warnings.warn(
+            "every sentence has only one word of the vocabulary, so no word has any context; "
+            "a sentence is a whole line or string, or a list of separate tokens",
+            stacklevel=4,
+        )
+    return Corpus(ids, counts, scan.lexicon.keys(chosen))
+
+
+@contextmanager
+def _progress(show: bool) -> Iterator[Callable[[int], object]]:
+    if not show:
+        yield lambda n: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="reading", unit=" words", unit_scale=True, leave=False, delay=0.5) as bar:
+        yield bar.update

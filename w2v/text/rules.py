@@ -1,0 +1,176 @@
+"""How text becomes keys: the split, and the phrases learnt in training."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from w2v.text import characters
+
+if TYPE_CHECKING:
+    from w2v.text._split import Splitter
+
+SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
+Split = str | Callable[[str], Iterable[str]]
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class TextRules:
+    """``split`` is one of ``SPLITS``, a function, or None for a function that was not passed again.
+
+    ``phrases`` holds the pairs that each pass joins. ``min_count`` records the threshold that
+    chose the vocabulary, and has no effect on later text.
+    """
+
+    split: Split | None = "words"
+    phrases: tuple[tuple[Pair, ...], ...] = field(default=(), repr=False)
+    min_count: int = field(default=1, compare=False)
+
+    def __post_init__(self) -> None:
+        if not (self.split is None or callable(self.split) or self.split in SPLITS):
+            raise ValueError(
+                f"split must be one of {', '.join(SPLITS)} or a function, not {self.split!r}"
+            )
+
+    @property
+    def lowers(self) -> bool:
+        """Whether words are lower-cased and NFC-normalised."""
+        return self.split in ("words", "chars", "jieba")
+
+    def normalise(self, word: str) -> str:
+        """Spell a query as training would have: ``Cat`` is ``cat``, ``New York`` ``new_york``."""
+        if self.phrases and isinstance(self.split, str):
+            parts = self._split([word])[0]
+            if len(parts) > 1 and len(joined := self._join(parts)) == 1:
+                return joined[0]
+        if self.split == "ascii":
+            return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), word)
+        return characters.normal_form(word) if self.lowers else word
+
+    def tokens(self, text: str) -> list[str]:
+        """Split one text into keys, with phrases joined."""
+        return self.tokens_batch([text])[0]
+
+    def tokens_batch(self, texts: Iterable[str]) -> list[list[str]]:
+        """Do as ``tokens`` for many texts, faster."""
+        sentences = self._split(list(texts))
+        return [self._join(words) for words in sentences] if self.phrases else sentences
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "split": self.split if isinstance(self.split, str) else "function",
+            "phrases": [[list(pair) for pair in pairs] for pairs in self.phrases],
+            "min_count": self.min_count,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], split: Split | None = None) -> "TextRules":
+        """Restore ``to_dict``'s result. ``split`` gives back a function, which no file can hold."""
+        try:
+            name = saved["split"]
+            phrases = tuple(tuple([(a, b) for a, b in pairs]) for pairs in saved.get("phrases", ()))
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"the model's text rules are damaged: {error!r}") from None
+        rules = cls(None if name == "function" else name, phrases, saved.get("min_count", 1))
+        return rules.with_split(split)
+
+    def with_split(self, split: Split | None) -> "TextRules":
+        """Take a function again. Any other change of split is an error."""
+        if split is None or split == self.split:
+            return self
+        if isinstance(self.split, str) or not callable(split):
+            ours = f"split={self.split!r}" if isinstance(self.split, str) else "a split function"
+            raise ValueError(f"the model was trained with {ours}, so split cannot be {split!r}")
+        return TextRules(split, self.phrases, self.min_count)
+
+    def splitter(self) -> "Splitter":
+        """Return the compiled part of a named split."""
+        return _splitter("words" if self.split == "jieba" else self.split)
+
+    def segment(self, text: str) -> str:
+        """Put in the spaces that the compiled splitter cannot find by itself."""
+        return _jieba()(text) if self.split == "jieba" else text
+
+    def call(self, text: str) -> list[str]:
+        """Split one sentence with the user's function."""
+        if not callable(self.split):
+            raise ValueError(
+                "the model was trained with a split function, which a file cannot hold; "
+                "pass the same function again as split="
+            )
+        text = one_line(text).strip()
+        words = self.split(text) if text else []
+        if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+            raise TypeError(f"the split function must return a list of words, not {words!r:.40}")
+        return list(words)
+
+    def _split(self, texts: list[str]) -> list[list[str]]:
+        for text in texts:
+            if not isinstance(text, str):
+                raise TypeError(f"a text must be a string, not {text!r:.40}")
+        if not isinstance(self.split, str) or not texts:
+            return [self.call(text) for text in texts]
+        folded = self.splitter().fold(to_utf8(self.segment("\n".join(map(one_line, texts)))))
+        if self.lowers and not folded.isascii():
+            folded = characters.normal_form(folded)
+        return [line.split() for line in folded.split("\n")]
+
+    @cached_property
+    def _passes(self) -> list[frozenset[Pair]]:
+        return [frozenset(pairs) for pairs in self.phrases]
+
+    def _join(self, words: list[str]) -> list[str]:
+        for pairs in self._passes:
+            joined: list[str] = []
+            previous = None
+            for word in words:
+                if (previous, word) in pairs:
+                    joined[-1], previous = phrase(joined[-1], word), None
+                else:
+                    joined.append(previous := word)
+            words = joined
+        return words
+
+
+def phrase(first: str, second: str) -> str:
+    return f"{first}_{second}"
+
+
+def one_line(sentence: str) -> str:
+    """A string or a cell is one sentence, whatever line breaks it holds."""
+    return sentence.replace("\n", " ").replace("\r", " ")
+
+
+def to_utf8(text: str) -> bytes:
+    # Half a surrogate pair, as cut tweets have, is no character and becomes "?".
+    return text.encode(errors="replace")
+
+
+@cache
+def _splitter(name: str) -> "Splitter":
+    from w2v.text._split import Splitter
+
+    special = {"whitespace": characters.for_whitespace, "ascii": characters.for_ascii}
+    return Splitter(special.get(name, characters.for_words), name == "chars")
+
+
+@cache
+def _jieba() -> Callable[[str], str]:
+    try:
+        import rjieba
+    except ImportError:
+        raise ImportError("split='jieba' needs the zh extra: pip install 'w2v[zh]'") from None
+
+    def cut(match: re.Match[str]) -> str:
+        run = match[0]
+        if run.isascii():
+            return run
+        # An ASCII letter at either end may be part of a longer word, such as café.
+        before, after = ("" if end.isascii() else " " for end in (run[0], run[-1]))
+        return before + " ".join(rjieba.cut(run)) + after
+
+    # jieba would cut other scripts into single letters, so it sees only Chinese and ASCII (T恤).
+    runs = re.compile("[0-9A-Za-z〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
+    return lambda text: runs.sub(cut, text)

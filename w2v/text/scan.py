@@ -1,0 +1,217 @@
+"""Turn text into provisional ids and counts, then renumber them for a chosen vocabulary."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._machine import parallel_map
+from w2v.text import _ids
+from w2v.text._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
+from w2v.text._split import InvalidUtf8
+from w2v.text.characters import CLAUSE_WEIGHT, normal_form
+from w2v.text.corpus import SENTENCE_END
+from w2v.text.rules import TextRules, to_utf8
+from w2v.text.store import IdStore
+
+BLOCK_BYTES = 1 << 18
+BLOCKS_PER_THREAD = 8  # between the pauses in which new words are added
+EARLY_CHECK_BYTES = 1 << 26
+
+
+class Text(NamedTuple):
+    """UTF-8 in chunks that are cut anywhere, and the error to raise for a bad byte's offset."""
+
+    chunks: Iterable[bytes]
+    undecodable: Callable[[int], Exception] = ValueError
+
+
+class Block(NamedTuple):
+    data: bytes | memoryview
+    text: Text
+    offset: int
+
+
+class Scan:
+    """A corpus before its vocabulary is chosen: every distinct key has a provisional id.
+
+    The ``known`` keys have the first ids. Nothing here depends on the number of threads.
+    """
+
+    def __init__(
+        self,
+        known: Sequence[str | int] = (),
+        threads: int = 1,
+        on_ids: Callable[[int], object] = int,
+    ) -> None:
+        self.lexicon = Lexicon()
+        self.store = IdStore()
+        self.threads = threads
+        self._on_ids = on_ids
+        self.lexicon.encode(known)
+        if len(self.lexicon) != len(known):
+            raise ValueError("the known words must all differ")
+        self._forget_counts()
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        """How often each provisional id occurs."""
+        self._make_room()
+        return self._counts[: len(self.lexicon)]
+
+    @property
+    def order(self) -> NDArray[np.int32]:
+        """The ids that occur, by first appearance."""
+        return self._order[: self._n_seen]
+
+    def count(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
+        self._make_room()
+        self._n_seen = _ids.count(ids, self._counts, self._order, self._n_seen)
+        return ids
+
+    def add_ids(self, ids: NDArray[np.int32]) -> None:
+        self.store.append(self.count(ids))
+        self._on_ids(len(ids))
+
+    def add_texts(self, texts: Iterable[Text], rules: TextRules) -> None:
+        """Split and count texts. Each line is a sentence.
+
+        In each round the threads only read the lexicon, and the words they missed are added
+        after it. So there is one lexicon however many threads there are, and it needs no lock.
+        """
+        splitter = rules.splitter()
+
+        def look_up(block: Block) -> tuple[Batch, int]:
+            try:
+                data = block.data
+                if rules.split == "jieba":
+                    data = to_utf8(rules.segment(str(data, "utf-8")))
+                return splitter.scan(data, self.lexicon), len(block.data)
+            except (InvalidUtf8, UnicodeDecodeError) as error:
+                at = error.args[0] if isinstance(error, InvalidUtf8) else error.start
+                raise block.text.undecodable(block.offset + at) from None
+
+        blocks = (block for text in texts for block in _blocks(text, splitter.last_break))
+        finished: deque[NDArray[np.int32]] = deque()
+        n_bytes, n_blocks = 0, 1  # rounds start small, as at first every word is new
+        for first in blocks:
+            batches = []
+            this_round = chain([first], islice(blocks, n_blocks - 1))
+            for result in parallel_map(look_up, this_round, min(self.threads, n_blocks)):
+                batches.append(result)
+                if finished:  # the last round is counted and stored while this one runs
+                    self.add_ids(finished.popleft())
+            for batch, size in batches:
+                finished.append(batch.finish())
+                n_bytes += size
+                if n_bytes - size < EARLY_CHECK_BYTES <= n_bytes:
+                    self._drain(finished)
+                    self._survey(rules)
+            n_blocks = min(2 * n_blocks, BLOCKS_PER_THREAD * self.threads)
+        self._drain(finished)
+        self._normalise(self._survey(rules))
+
+    def rewrite(self, chunks: Iterable[NDArray[np.int32]]) -> None:
+        """Replace the ids with edited chunks of the store, and count them afresh."""
+        self._forget_counts()
+        self.store.replace(map(self.count, chunks))
+
+    def renumber(self, chosen: NDArray[np.int32]) -> NDArray[np.int32]:
+        """Return the corpus with id ``chosen[i]`` as i, and other words dropped. Ends the scan."""
+        new_ids = np.full(len(self.lexicon), _ids.DROPPED, np.int32)
+        new_ids[chosen] = np.arange(len(chosen), dtype=np.int32)
+        self.store.replace(self._renumbered(new_ids))
+        return self.store.array()
+
+    def _renumbered(self, new_ids: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
+        table = np.insert(new_ids, 0, SENTENCE_END)
+        chunks = self.store.chunks()
+        threads = self.threads if self.store.size > 1 << 20 else 1
+        shortened = parallel_map(lambda ids: ids[: _ids.renumber(ids, table)], chunks, threads)
+        return _without_empty_sentences(shortened)
+
+    def _drain(self, finished: deque[NDArray[np.int32]]) -> None:
+        while finished:
+            self.add_ids(finished.popleft())
+
+    def _survey(self, rules: TextRules) -> NDArray[np.int32]:
+        """Refuse unsegmented text, and return the words that may not be normalised yet."""
+        if not rules.lowers:
+            return np.empty(0, np.int32)
+        unstable, in_clauses = rules.splitter().survey(self.lexicon, self.counts, CLAUSE_WEIGHT)
+        if rules.split == "words" and in_clauses > 0.5:
+            raise ValueError(
+                "the text is mostly in a script written without spaces, so whole clauses would be "
+                "learnt as words; use --split jieba (split='jieba') for Chinese, --split chars or "
+                "a split function for Japanese, Thai and others, or --split whitespace if it is "
+                "already segmented"
+            )
+        return np.flatnonzero(unstable).astype(np.int32)
+
+    def _normalise(self, suspects: NDArray[np.int32]) -> None:
+        """Finish what the splitter's table cannot do, once for each distinct word."""
+        if not len(suspects):
+            return
+        pieces = np.array_split(suspects, 1 + len(suspects) // 100_000)
+        spellings = ("\n".join(map(str, self.lexicon.keys(ids))) for ids in pieces)
+        normal = np.concatenate(
+            [self.lexicon.encode(normal_form(words).split("\n")) for words in spellings]
+        )
+        if (normal != suspects).any():
+            new_ids = np.arange(len(self.lexicon), dtype=np.int32)
+            new_ids[suspects] = normal
+            self.rewrite(self._renumbered(new_ids))
+
+    def _forget_counts(self) -> None:
+        self._counts = np.zeros(0, np.int64)
+        self._order = np.zeros(0, np.int32)
+        self._n_seen = 0
+
+    def _make_room(self) -> None:
+        if len(self._counts) < len(self.lexicon):
+            size = 2 * len(self.lexicon)
+            counts, order = np.zeros(size, np.int64), np.zeros(size, np.int32)
+            counts[: len(self._counts)], order[: self._n_seen] = self._counts, self.order
+            self._counts, self._order = counts, order
+
+
+def choose_vocabulary(
+    counts: NDArray[np.int64],
+    order: NDArray[np.int32],
+    min_count: int = 1,
+    max_size: int | None = None,
+    n_known: int = 0,
+) -> NDArray[np.int32]:
+    """List the ids to keep: the known ones, then others by falling count, with ties in ``order``."""
+    new = order[(counts[order] >= min_count) & (order >= n_known)]
+    new = new[np.argsort(-counts[new], kind="stable")]
+    room = None if max_size is None else max(max_size - n_known, 0)
+    return np.concatenate([np.arange(n_known, dtype=np.int32), new[:room]])
+
+
+def _blocks(text: Text, last_break: Callable[[bytes], int]) -> Iterator[Block]:
+    """Cut between words, not lines, so that one endless line divides among threads too."""
+    data, offset = b"", 0
+    for chunk in text.chunks:
+        for start in range(0, len(chunk), BLOCK_BYTES):
+            if len(data) > BLOCK_BYTES // 2:
+                cut = last_break(data)
+                if len(data) - cut > MAX_WORD_BYTES + 8:  # a break and a cut character are extra
+                    raise word_too_long(data[cut : cut + 40])
+                yield Block(memoryview(data)[:cut], text, offset)
+                data, offset = data[cut:], offset + cut
+            data += chunk[start : start + BLOCK_BYTES]
+    yield Block(data + b"\n", text, offset)
+
+
+def _without_empty_sentences(chunks: Iterable[NDArray[np.int32]]) -> Iterator[NDArray[np.int32]]:
+    at_start = True
+    for ids in chunks:
+        if at_start and len(ids) and ids[0] == SENTENCE_END:
+            ids = ids[1:]
+        if len(ids):
+            at_start = ids[-1] == SENTENCE_END
+            yield ids

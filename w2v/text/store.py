@@ -1,0 +1,75 @@
+"""A growing run of ids: in memory while it is small, then in a temporary file."""
+
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+MEMORY_IDS = 1 << 23
+CHUNK_IDS = 1 << 18
+
+
+class IdStore:
+    def __init__(self) -> None:
+        self.size = 0
+        self._memory = np.empty(MEMORY_IDS, np.int32)  # pages cost nothing until written
+        self._file: IO[bytes] | None = None
+
+    def append(self, ids: NDArray[np.int32]) -> None:
+        if self._file is None and self.size + len(ids) > len(self._memory):
+            import tempfile
+
+            # The file has no name, so the system removes it even if the process is killed.
+            self._file = tempfile.TemporaryFile(prefix="w2v-", buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+            self._write(self._file, 0, self._memory[: self.size])
+            self._memory = np.empty(0, np.int32)
+        if self._file is None:
+            self._memory[self.size : self.size + len(ids)] = ids
+        else:
+            self._write(self._file, self.size, ids)
+        self.size += len(ids)
+
+    def chunks(self, overlap: int = 0) -> Iterator[NDArray[np.int32]]:
+        """Yield the ids so far, each chunk with the first ``overlap`` ids of the next."""
+        size = self.size
+        return (
+            self._read(start, min(start + CHUNK_IDS + overlap, size))
+            for start in range(0, size, CHUNK_IDS)
+        )
+
+    def replace(self, chunks: Iterable[NDArray[np.int32]]) -> None:
+        """Overwrite the ids with ``chunks``, which may be shortened ones from ``self.chunks()``."""
+        self.size = 0
+        for chunk in chunks:
+            self.append(chunk)
+
+    def array(self) -> NDArray[np.int32]:
+        """Return all the ids. The array keeps the file for as long as it lives."""
+        if self._file is None or self.size == 0:
+            return self._memory[: self.size]
+        self._file.truncate(4 * self.size)
+        return np.asarray(np.memmap(self._file, np.int32, "r+", shape=(self.size,)))
+
+    def _read(self, start: int, stop: int) -> NDArray[np.int32]:
+        if self._file is None:
+            return self._memory[start:stop]
+        self._file.seek(4 * start)
+        return np.fromfile(self._file, np.int32, stop - start)
+
+    @staticmethod
+    def _write(file: IO[bytes], start: int, ids: NDArray[np.int32]) -> None:
+        data = ids.view(np.uint8).data
+        try:
+            file.seek(4 * start)
+            while data:
+                data = data[file.write(data) :]
+        except OSError as error:
+            import tempfile
+
+            raise OSError(
+                f"cannot keep the encoded corpus (4 bytes a word) in {tempfile.gettempdir()}: "
+                f"{error.strerror}; set TMPDIR to a folder with more room"
+            ) from error

@@ -1,0 +1,141 @@
+"""Read one column of CSV, TSV or JSON Lines."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from w2v.text.files import TextFile
+
+HEAD_LINES = 200  # in which the header is sought
+
+
+class Header(NamedTuple):
+    delimiter: str
+    line: int
+    names: list[str]
+
+
+def read_column(file: TextFile, column: str | None) -> Iterator[Any]:
+    """Yield the column's cells that are not empty. With no column, raise an error listing them."""
+    lines = file.lines()
+    head = list(islice(lines, HEAD_LINES))
+    start = "".join(head).lstrip()[:1]
+    if not start:
+        return iter(())
+    if "json" in file.suffix or (start == "{" and file.suffix not in (".csv", ".tsv")):
+        return _json_cells(file.name, chain(head, lines), column)
+    csv.field_size_limit(2**31 - 1)  # the default would refuse a long article
+    header, index = _find_header(file, head, column)
+    return _cells(file.name, chain(head, lines), header, index)
+
+
+def _no_such_column(name: str, column: str | None, names: Iterable[str]) -> ValueError:
+    problem = "is a table" if column is None else f"has no column {column!r}"
+    listed = ", ".join(f"{name!r:.60}" for name in islice(filter(None, names), 50))
+    return ValueError(f"{name} {problem}; choose one with column= (--column): {listed}")
+
+
+def _json_cells(name: str, lines: Iterable[str], column: str | None) -> Iterator[Any]:
+    keys: dict[str, Any] = {}  # those met, until the column is
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            record = json.loads(line.lstrip("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            record = error
+        if not isinstance(record, dict):
+            why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
+            raise ValueError(
+                f"{name}, line {number}: not a JSON object{why}; JSON Lines has one on each line"
+            )
+        if column not in keys and (column in record or len(keys) < 50):
+            keys.update(record)
+        if column is None:
+            break
+        value = record.get(column)
+        if not isinstance(value, str | list | None):
+            raise ValueError(
+                f"{name}, line {number}: {column!r} is {value!r:.40}, not text or a list of tokens"
+            )
+        if value:
+            yield value
+    if column not in keys:
+        raise _no_such_column(name, column, keys)
+
+
+def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str] | csv.Error]]:
+    """Yield each record with the number of its first line."""
+    used: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            used.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=delimiter, strict=True, skipinitialspace=True)
+    while True:
+        number = reader.line_num + 1
+        used.clear()
+        try:
+            yield number, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if delimiter != "\t":
+                yield number, error
+                continue
+            # Spreadsheets quote their TSV, but most programs write a quote as it stands.
+            yield from enumerate((line.rstrip("\r\n").split("\t") for line in used), number)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[Header, int]:
+    """Find the row and delimiter that name the column, below any title."""
+    candidates = []
+    for delimiter in "\t,;|" if file.suffix == ".tsv" else ",;\t|":
+        rows = [
+            (n, row) for n, row in _rows(head, delimiter) if isinstance(row, list) and _filled(row)
+        ]
+        for at, (number, row) in enumerate(rows):
+            below = [len(other) == len(row) for _, other in rows[at + 1 :]]
+            is_table = _filled(row) > 1 and sum(below) > len(below) / 2
+            header = Header(delimiter, number, [cell.strip() for cell in row])
+            candidates.append(((not is_table, number, -len(row)), header))
+            # Below a row that fills the table's width lies data, whatever words it holds.
+            if is_table and all(header.names[1:]):
+                break
+    headers = [header for _, header in sorted(candidates, key=lambda pair: pair[0])]
+    for spell in (str, str.casefold) if column is not None else ():
+        for header in headers:
+            matches = [i for i, name in enumerate(header.names) if spell(name) == spell(column)]
+            if len(matches) > 1:
+                raise ValueError(f"{file.name} has {len(matches)} columns named {column!r}")
+            if matches:
+                return header, matches[0]
+    raise _no_such_column(file.name, column, headers[0].names if headers else ())
+
+
+def _cells(name: str, lines: Iterable[str], header: Header, index: int) -> Iterator[str]:
+    width = len(header.names)
+    for number, row in _rows(lines, header.delimiter):
+        if number <= header.line:
+            continue
+        if isinstance(row, csv.Error):
+            raise ValueError(f"{name}, line {number}: a quote is out of place or open ({row})")
+        if width == 1:  # a lone column leaves the delimiter unknown, so this may be plain text
+            row = [header.delimiter.join(row)]
+        elif len(row) > width and _filled(row[width:]):
+            raise ValueError(
+                f"{name}, line {number}: {len(row)} cells under a header of {width}; "
+                f"a cell that holds {header.delimiter!r} must be in quotes"
+            )
+        elif row == header.names:  # joined files repeat their header
+            continue
+        if index < len(row) and row[index]:
+            yield row[index]
