@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from w2v._checks import INT32_MAX, INT32_MIN, row_number, whole_number
+from w2v._checks import INT32_MAX, INT32_MIN, whole_number
+from w2v.text.corpus import as_ids
 from w2v.training.config import MAX_EMBED_DIM
 from w2v.training.reference import initial_tables
 
@@ -59,8 +60,7 @@ class TokenEmbedding:
 
     def encode(self, token_ids: Iterable[int]) -> NDArray[np.float64]:
         """Return a copy of each id's row, with shape ``(len(token_ids), model_dim)``."""
-        n_rows = self.vocab_size
-        rows = [row_number("a token id", token_id, n_rows) for token_id in token_ids]
-        if not rows:
+        rows = as_ids(token_ids, self.vocab_size)
+        if len(rows) == 0:
             raise ValueError("token_ids is empty; give at least one id")
         return self._table[rows]

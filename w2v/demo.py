@@ -1,0 +1,138 @@
+"""The twin of the C++ demo: ``python -m w2v.demo --query-word cat --compare-word dog``.
+
+It takes the original's flags and prints the same lines, digit for digit.
+"""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+from w2v._checks import INT32_MAX, INT32_MIN, whole_number
+from w2v.text.rules import SPLITS
+from w2v.text.tokenizer import WordTokenizer
+from w2v.training.word2vec import Word2Vec
+
+BUILT_IN_CORPUS = Path(__file__).with_name("animals.txt")
+
+# The flags that take a value, which has the type of its default.
+OPTIONS: dict[str, tuple[str | int | float, str]] = {
+    "--corpus-file": (str(BUILT_IN_CORPUS), "UTF-8 text with one sentence on each line"),
+    "--query-word": ("cat", "the word whose neighbours are listed"),
+    "--compare-word": ("dog", "a word to compare it with"),
+    "--mode": ("skip-gram", "skip-gram or cbow"),
+    "--embed-dim": (16, "numbers in each vector"),
+    "--window-size": (2, "words on each side of the centre"),
+    "--negative-num": (5, "noise words per sample"),
+    "--epochs": (30, "passes over the corpus"),
+    "--learning-rate": (0.08, "the rate of the first epoch"),
+    "--rand-seed": (7, "the seed of every random choice"),
+    "--top-k": (5, "neighbours to list"),
+    "--split": ("words", f"what a word is: {', '.join(SPLITS)}; the original's rule is ascii"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the demo and return its exit code. Every failure is one line on stderr."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            run(parse_flags(sys.argv[1:] if argv is None else argv))
+    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    for warning in caught:
+        print("warning:", warning.message, file=sys.stderr)
+    return 0
+
+
+def run(flags: argparse.Namespace) -> None:
+    try:
+        config = Word2Vec.Config(
+            embed_dim=flags.embed_dim,
+            window_size=flags.window_size,
+            negative_num=flags.negative_num,
+            epochs=flags.epochs,
+            learning_rate=flags.learning_rate,
+            rand_seed=flags.rand_seed,
+            mode=flags.mode,
+        )
+    except ValueError as error:
+        raise ValueError(f"[Word2Vec::Init] Invalid config: {error}") from None
+    top_k = whole_number("top_k", flags.top_k, INT32_MIN, INT32_MAX)
+
+    text = read_corpus(flags.corpus_file, flags.split)
+    tokenizer = WordTokenizer.from_text(text, split=flags.split)
+    sentences = tokenizer.tokenize_sentences(text)
+    model = Word2Vec(tokenizer.vocab_size, config)
+    stats = model.train(sentences)
+
+    print(f"vocab_size={model.vocab_size} embed_dim={model.embed_dim} mode={model.mode}")
+    if flags.show_pairs:
+        print("Sample skip-gram pairs (center -> context):")
+        for centre, context in islice(skip_gram_pairs(sentences[0], config.window_size), 8):
+            print(f"  {tokenizer.word(centre)} -> {tokenizer.word(context)}")
+    print(f"trained pairs={stats.pair_count} average_loss={stats.average_loss:g}")
+
+    query = tokenizer.lookup(flags.query_word)
+    if query < 0:
+        raise ValueError(f"Unknown query word: {flags.query_word}")
+    print(f'Most similar to "{flags.query_word}":')
+    for neighbour, cosine in model.most_similar(query, top_k):
+        print(f"  {tokenizer.word(neighbour)}  cos={cosine:g}")
+    for word in (flags.compare_word, "apples"):
+        if (other := tokenizer.lookup(word)) >= 0:
+            cosine = model.cosine_similarity(query, other)
+            print(f'cos("{flags.query_word}", "{word}") = {cosine:g}')
+
+
+def read_corpus(path: str, split: str) -> str:
+    # The original's rule reads bytes, and any that is not ASCII only separates words.
+    encoding = "latin-1" if split == "ascii" else "utf-8-sig"
+    try:
+        return Path(path).read_text(encoding)
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 (byte {error.start:,}); save it as UTF-8") from None
+
+
+def skip_gram_pairs(sentence: Sequence[int], window_size: int) -> Iterator[tuple[int, int]]:
+    for at, centre in enumerate(sentence):
+        for near in range(max(at - window_size, 0), min(at + window_size + 1, len(sentence))):
+            if near != at:
+                yield centre, sentence[near]
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see --help)")
+
+
+def parse_flags(argv: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(
+        prog="python -m w2v.demo",
+        description="Train word2vec on a small text, exactly as the C++ original's demo does.",
+        epilog="example: python -m w2v.demo --mode cbow --query-word king --compare-word queen",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        allow_abbrev=False,
+    )
+    for flag, (default, meaning) in OPTIONS.items():
+        parser.add_argument(flag, type=type(default), default=default, help=meaning)
+    parser.add_argument("--show-pairs", action="store_true", help="list the first training pairs")
+    # As in the original, a flag's value is the next argument even if that starts with a dash.
+    rest = list(argv)
+    joined = []
+    while rest:
+        argument = rest.pop(0)
+        joined.append(f"{argument}={rest.pop(0)}" if argument in OPTIONS and rest else argument)
+    flags = vars(parser.parse_args(joined))
+    # Older versions of argparse turn the value "--" into [].
+    return argparse.Namespace(**{name: "--" if v == [] else v for name, v in flags.items()})
+
+
+if __name__ == "__main__":
+    sys.exit(main())
