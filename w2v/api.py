@@ -1,7 +1,8 @@
 """The two functions most users need."""
 
 from w2v import formats
-from w2v.vectors.word_vectors import Split, WordVectors
+from w2v.text.rules import Split
+from w2v.vectors.word_vectors import WordVectors
 
 
 def load(

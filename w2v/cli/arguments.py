@@ -54,6 +54,12 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
 
+def add_method(parser: Parser) -> None:
+    parser.add_argument(
+        "--method", choices=("3cosadd", "3cosmul"), default="3cosadd", help="how to score analogies"
+    )
+
+
 def add_model(parser: Parser) -> None:
     """Add the vector file that ``load_model`` opens, and how to read it."""
     parser.add_argument("model", metavar="MODEL", help="a .w2v, word2vec, GloVe or fastText file")

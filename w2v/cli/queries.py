@@ -7,6 +7,7 @@ from w2v.cli.arguments import (
     Subparsers,
     add_command,
     add_json,
+    add_method,
     add_model,
     key_of,
     load_model,
@@ -41,9 +42,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("a", metavar="A", help="as in: man")
     parser.add_argument("b", metavar="B", help="is to king")
     parser.add_argument("c", metavar="C", help="as woman is to ?")
-    parser.add_argument(
-        "--method", choices=("3cosadd", "3cosmul"), default="3cosadd", help="how to score answers"
-    )
+    add_method(parser)
     _add_ranking(parser)
 
 

@@ -4,7 +4,7 @@
 ``(scores, rows)``, with the worst at its root; of two equal scores the later row is the worse.
 """
 
-from libc.math cimport sqrt
+from libc.math cimport fabsf, isfinite, sqrt
 from libc.stdint cimport int64_t
 
 # Loops of a fixed length with no branch inside are the ones every compiler vectorises.
@@ -66,19 +66,21 @@ def keep_nearest(
                     offer(heap, dot[i] * factor[i], first + i)
 
 
+cdef inline float cos_add(float a, float b, float c) noexcept nogil:
+    return b - a + c
+
+
 cdef inline float cos_mul(float a, float b, float c) noexcept nogil:
+    """Give ``b * c / a``, with each cosine mapped to [0, 1]."""
     cdef float one = 1, half = 0.5, epsilon = 1e-6
-    return (one + b) * half * ((one + c) * half) / ((one + a) * half + epsilon)
+    return (one + b) * half * ((one + c) * half) / (fabsf(one + a) * half + epsilon)
 
 
 def keep_analogies(
     const float[:, ::1] cosines, const int64_t[:, ::1] questions, bint multiply, int64_t first,
     float[:, ::1] scores, int64_t[:, ::1] rows,
 ):
-    """Score each candidate for each question ``(a, b, c)``, three rows of ``cosines``.
-
-    3CosAdd is ``b - a + c``. 3CosMul is ``b * c / a``, with each cosine mapped to [0, 1].
-    """
+    """Offer each candidate to the heap of each question ``(a, b, c)``: rows of ``cosines``."""
     cdef Py_ssize_t q, block, start, i, n = cosines.shape[1]
     cdef const float* a
     cdef const float* b
@@ -92,20 +94,23 @@ def keep_analogies(
             a = &cosines[questions[q, 0], 0]
             b = &cosines[questions[q, 1], 0]
             c = &cosines[questions[q, 2], 0]
-            if multiply:
-                for i in range(n):
-                    offer(heap, cos_mul(a[i], b[i], c[i]), first + i)
-                continue
             for block in range((n + BLOCK - 1) // BLOCK):
                 start = block * BLOCK
                 if start + BLOCK <= n:
                     floor, hits = heap.scores[0], 0
-                    for i in range(BLOCK):
-                        hits += b[start + i] - a[start + i] + c[start + i] > floor
+                    if multiply:
+                        for i in range(BLOCK):
+                            hits += cos_mul(a[start + i], b[start + i], c[start + i]) > floor
+                    else:
+                        for i in range(BLOCK):
+                            hits += cos_add(a[start + i], b[start + i], c[start + i]) > floor
                     if not hits:
                         continue
                 for i in range(start, min(start + BLOCK, n)):
-                    offer(heap, b[i] - a[i] + c[i], first + i)
+                    if multiply:
+                        offer(heap, cos_mul(a[i], b[i], c[i]), first + i)
+                    else:
+                        offer(heap, cos_add(a[i], b[i], c[i]), first + i)
 
 
 cdef inline double dot(const float* x, const float* y, Py_ssize_t dim) noexcept nogil:
@@ -125,10 +130,25 @@ cdef inline double dot(const float* x, const float* y, Py_ssize_t dim) noexcept 
     return total
 
 
+cdef inline double inverse_length(const float* x, Py_ssize_t dim) noexcept nogil:
+    cdef double square = dot(x, x, dim)
+    return 1 / sqrt(square) if square != 0 else 0
+
+
 cdef inline double cosine_of(const float* x, const float* y, Py_ssize_t dim) noexcept nogil:
     cdef double lengths = sqrt(dot(x, x, dim) * dot(y, y, dim))
     cdef double value = dot(x, y, dim) / lengths if lengths != 0 else 0
     return 1 if value > 1 else -1 if value < -1 else value
+
+
+def unit(const float[:, ::1] vectors, float[:, ::1] out):
+    """Scale each row to length 1, into ``out``. Zero stays zero."""
+    cdef Py_ssize_t row, i
+    cdef double weight
+    for row in range(vectors.shape[0]):
+        weight = inverse_length(&vectors[row, 0], vectors.shape[1])
+        for i in range(vectors.shape[1]):
+            out[row, i] = <float>(weight * vectors[row, i])
 
 
 def cosine(const float[::1] x, const float[::1] y):
@@ -149,26 +169,34 @@ def cosines(
 
 
 def mean_rows(
-    const float[:, ::1] matrix, const int64_t[::1] rows, const int64_t[::1] sizes, bint unit,
+    const float[:, ::1] matrix, const int64_t[::1] rows, const int64_t[::1] lengths, bint to_unit,
     double[::1] total, float[:, ::1] out,
 ):
-    """Set ``out[t]`` to the mean of the next ``sizes[t]`` rows, each of length 1 if ``unit``.
+    """Set ``out[t]`` to the mean of the next ``lengths[t]`` rows, skipping each -1.
 
-    ``total`` is room for one sum.
+    ``total`` is room for one sum. Return every ``t`` that had no row, and whether all is finite.
     """
-    cdef Py_ssize_t t, i, at, start = 0, dim = matrix.shape[1]
+    cdef Py_ssize_t t, i, at, known, start = 0, dim = matrix.shape[1]
     cdef const float* vector
-    cdef double length, weight
-    with nogil:
-        for t in range(sizes.shape[0]):
-            for i in range(dim):
-                total[i] = 0
-            for at in range(start, start + sizes[t]):
+    cdef double weight
+    cdef bint finite = True
+    empty = []
+    for t in range(lengths.shape[0]):
+        known = 0
+        for i in range(dim):
+            total[i] = 0
+        for at in range(start, start + lengths[t]):
+            if rows[at] >= 0:
+                known += 1
                 vector = &matrix[rows[at], 0]
-                length = sqrt(dot(vector, vector, dim)) if unit else 1
-                weight = 1 / (length * sizes[t]) if length != 0 else 0
+                weight = inverse_length(vector, dim) if to_unit else 1
                 for i in range(dim):
                     total[i] += weight * vector[i]
-            for i in range(dim):
-                out[t, i] = <float>total[i]
-            start += sizes[t]
+        weight = 1 / <double>max(known, 1)
+        for i in range(dim):
+            out[t, i] = <float>(weight * total[i])
+            finite &= isfinite(out[t, i]) != 0
+        if not known:
+            empty.append(t)
+        start += lengths[t]
+    return empty, finite

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +15,16 @@ Ints = NDArray[np.int64]
 Candidates = int | Ints
 """The rows that may be answers: the first so many, or those listed, in rising order."""
 
-TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
+TILE = 1 << 22  # numbers held at once: BLAS runs at full speed and they stay in the cache
 QUERIES = 1 << 10  # queries that share a pass over the matrix
+NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
 
 
-def unit(vectors: NDArray[Any]) -> Doubles:
-    """Scale a vector, or each row, to length 1. Zero stays zero."""
-    wide = vectors.astype(np.float64)
-    wide /= np.maximum(np.sqrt(np.add.reduce(wide * wide, -1, keepdims=True)), 1e-300)
-    return wide
-
-
-def not_finite(key: object) -> ValueError:
-    return ValueError(f"the vector of {key!r} holds NaN, infinity or a number beyond float32")
+def unit(vectors: Floats) -> Floats:
+    """Scale each row to length 1. Zero stays zero."""
+    out = np.empty(vectors.shape, np.float32)
+    _search.unit(vectors, out)
+    return out
 
 
 class Search:
@@ -51,14 +47,19 @@ class Search:
                 squares = (block[:, None, :] @ block[:, :, None]).ravel().astype(np.float64)
                 extreme = ~((squares > 1e-30) & (squares < 1e30))  # for float32's squares
                 squares[extreme] = np.square(block[extreme], dtype=np.float64).sum(axis=1)
-            if not (finite := np.isfinite(squares)).all():
-                raise not_finite(self.keys[start + int(finite.argmin())])
+            if not (usable := squares < 1e76).all():  # a longer vector would overflow in BLAS
+                key = self.keys[start + int(usable.argmin())]
+                raise ValueError(f"the vector of {key!r} {NOT_FINITE}")
             scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), 1e-38)
 
         starts = range(0, size, step)
-        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 8 else 1):
+        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 4 else 1):
             pass
         return scale
+
+    def check(self) -> None:
+        """Raise ValueError, naming the word, if any vector is not finite."""
+        _ = self.scale
 
     def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Ints, Doubles]:
         """Find the ``k`` nearest rows to each query, and their cosines, best first.
@@ -97,18 +98,22 @@ class Search:
         self, queries: Floats, candidates: Candidates
     ) -> Iterator[tuple[int, Floats, Floats]]:
         """Yield each tile's first candidate, dot products with the unit queries, and scale."""
-        directions = unit(queries).astype(np.float32)
-        prefix = isinstance(candidates, int)
-        size = _count(candidates)
-        # Listed rows have to be gathered, and that copy is held to the tile's size too.
-        step = max(1, TILE // max(len(queries), 1 if prefix else self.matrix.shape[1]))
+        directions, size = unit(queries), _count(candidates)
+        few = len(queries) <= 3  # a product for each is then quicker than packing the rows for one
+        # Rows that have to be gathered, or are read several times, are held to a tile's size too.
+        streamed = isinstance(candidates, int) and (len(queries) == 1 or not few)
+        step = max(1, TILE // max(len(queries), 1 if streamed else self.matrix.shape[1]))
         room = np.empty(len(queries) * min(step, size), np.float32)
         for first in range(0, size, step):
             span = slice(first, min(first + step, size))
             rows = span if isinstance(candidates, int) else candidates[span]
-            scale = self.scale[rows]
-            dots = room[: len(queries) * len(scale)].reshape(len(queries), -1)
-            yield first, np.dot(directions, self.matrix[rows].T, out=dots), scale
+            block, scale = self.matrix[rows], self.scale[rows]
+            dots = room[: len(queries) * len(block)].reshape(len(queries), -1)
+            if few:
+                np.matmul(block, directions[:, :, None], out=dots[:, :, None])
+            else:
+                np.matmul(directions, block.T, out=dots)
+            yield first, dots, scale
 
 
 def _count(candidates: Candidates) -> int:

@@ -3,12 +3,27 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, NoReturn
+from itertools import repeat
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from w2v._checks import whole_number
+from w2v.text.rules import TextRules
+from w2v.vectors.search import Candidates, Ints
+
+Item = TypeVar("Item")
 Key = str | int
 KEY_TYPES = (str, int, np.integer)
+Within = int | Iterable[Key] | None
+"""Which words may be answers: the so many most frequent, those listed, or all."""
+
+
+def many(items: Iterable[Item], name: str) -> Iterable[Item]:
+    """Refuse one word where several are expected, rather than take its letters for words."""
+    if isinstance(items, (bytes, *KEY_TYPES)):
+        raise TypeError(f"{name} must be a list, such as [{items!r:.60}]")
+    return items
 
 
 class Words(list[Key]):
@@ -45,8 +60,10 @@ class Vocabulary:
 
     SCANS = 8  # lookups after which a dict pays for itself
 
-    def __init__(self, keys: Sequence[Key]) -> None:
-        self.keys = keys
+    def __init__(
+        self, keys: Sequence[Key], counts: Ints | None = None, rules: TextRules | None = None
+    ) -> None:
+        self.keys, self.counts, self.rules = keys, counts, rules
         self._scans = 0
 
     @cached_property
@@ -70,6 +87,54 @@ class Vocabulary:
             return self.keys.index(key if isinstance(key, str) else int(key))
         except ValueError:
             return None
+
+    def normalise(self, word: str) -> str:
+        return word if self.rules is None else self.rules.normalise(word)
+
+    def match(self, word: object) -> int | None:
+        """Give the row of this key or, failing that, of the form training would have given it."""
+        row = self.find(word)
+        if row is None and isinstance(word, str) and self.rules is not None:
+            return self.find(self.rules.normalise(word))
+        return row
+
+    def match_all(self, words: Sequence[Key]) -> list[int]:
+        """``match`` many words, with -1 for each that is unknown."""
+        rows = list(map(self.rows.get, words, repeat(-1)))
+        if self.rules is None or -1 not in rows:
+            return rows
+        unknown = {word for word, row in zip(words, rows, strict=True) if row < 0}
+        second = {word: row for word in unknown if (row := self.match(word)) is not None}
+        return list(map(second.get, words, rows)) if second else rows
+
+    def row(self, word: object) -> int:
+        """``match`` a word that must be known."""
+        row = self.match(word)
+        if row is None:
+            raise self.unknown(word)
+        return row
+
+    def unknown(self, key: object) -> Exception:
+        if isinstance(key, list | np.ndarray):
+            return TypeError("expected one word, not several; to_matrix(words) gives many vectors")
+        return UnknownWordError(key, self)
+
+    def candidates(self, within: Within) -> Candidates:
+        if within is None:
+            return len(self.keys)
+        if isinstance(within, Iterable):
+            return np.array(sorted(set(map(self.row, many(within, "within")))), np.int64)
+        n = whole_number("within", within, 1)
+        if n >= len(self.keys) or self._by_frequency is None:
+            return min(n, len(self.keys))
+        return np.sort(self._by_frequency[:n])
+
+    @cached_property
+    def _by_frequency(self) -> Ints | None:
+        """Order the rows by falling count, or give None if they already stand so."""
+        if self.counts is None or (self.counts[:-1] >= self.counts[1:]).all():
+            return None
+        return np.argsort(-self.counts, kind="stable").astype(np.int64)
 
     def close_to(self, key: object) -> list[Key]:
         """Suggest up to three keys that are spelled like this one."""

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2v import formats
-from w2v._checks import one_of, whole_number
+from w2v._checks import one_of, true_or_false, whole_number
 from w2v.formats import Record, StrPath
+from w2v.text.rules import Split, TextRules
 from w2v.vectors import _search
-from w2v.vectors.search import QUERIES, Candidates, Floats, Ints, Search, not_finite, unit
-from w2v.vectors.vocabulary import KEY_TYPES, Key, UnknownWordError, Vocabulary, checked_words
+from w2v.vectors.export import ordered_matrix
+from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Ints, Search, unit
+from w2v.vectors.texts import Text, mean_vectors
+from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, checked_words, many
 
 if TYPE_CHECKING:
-    from w2v.text.rules import TextRules
+    from w2v.vectors.evaluation import AnalogyScore, PairScore
 
-Split = Callable[[str], Iterable[str]]
 Term = Key | NDArray[Any] | Sequence[float]
 """A word, or a vector."""
-Within = int | Iterable[Key] | None
-"""Which words may be answers: the so many most frequent, those listed, or all."""
+Method = Literal["3cosadd", "3cosmul"]
 Ranking = list[tuple[Key, float]]
 
 
@@ -54,7 +55,7 @@ class WordVectors(Mapping[Key, Floats]):
                 raise ValueError(f"counts must be {len(keys):,} integers, none of them negative")
             counts = counts.astype(np.int64)
         self._adopt(Record(keys, rows, counts), None)
-        _ = self._search.scale  # refuses NaN and infinity
+        self._search.check()
 
     @classmethod
     def from_record(cls, record: Record, *, split: Split | None = None) -> WordVectors:
@@ -64,8 +65,10 @@ class WordVectors(Mapping[Key, Floats]):
         return vectors
 
     def _adopt(self, record: Record, split: Split | None) -> None:
-        if split is not None and not callable(split):
-            raise TypeError(f"split must be a function from a text to its words, not {split!r}")
+        if (settings := record.metadata.get("text")) is not None:
+            rules: TextRules | None = TextRules.from_dict(settings, split)
+        else:
+            rules = None if split is None else TextRules(split)
         self._matrix: Floats = _read_only(np.ascontiguousarray(record.matrix, np.float32))
         self._record = replace(
             record,
@@ -74,7 +77,7 @@ class WordVectors(Mapping[Key, Floats]):
             arrays={name: _read_only(array) for name, array in record.arrays.items()},
         )
         self._split = split
-        self._vocabulary = Vocabulary(record.keys)
+        self._vocabulary = Vocabulary(record.keys, self._record.counts, rules)
         self._search = Search(self._matrix, record.keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -114,14 +117,10 @@ class WordVectors(Mapping[Key, Floats]):
         """The keywords of ``w2v.train`` that made these vectors; empty for imported ones."""
         return copy.deepcopy(dict(self._record.metadata.get("config", {})))
 
-    @cached_property
+    @property
     def rules(self) -> TextRules | None:
         """How the training text was split and normalised; None for imported vectors."""
-        if (settings := self._record.metadata.get("text")) is None:
-            return None
-        from w2v.text.rules import TextRules
-
-        return TextRules.from_dict(settings, split=self._split)
+        return self._vocabulary.rules
 
     def __len__(self) -> int:
         return len(self._matrix)
@@ -135,7 +134,7 @@ class WordVectors(Mapping[Key, Floats]):
     def __getitem__(self, key: Key) -> Floats:
         row = self._vocabulary.find(key)
         if row is None:
-            raise self._unknown(key)
+            raise self._vocabulary.unknown(key)
         return self._matrix[row]  # type: ignore[no-any-return]
 
     def __eq__(self, other: object) -> bool:
@@ -154,7 +153,7 @@ class WordVectors(Mapping[Key, Floats]):
         """Give the cosine of two words or vectors, in [-1, 1]. A zero vector scores 0."""
         cosine = _search.cosine(self._term(a)[0], self._term(b)[0])
         if math.isnan(cosine):  # only a damaged memory-mapped file gets this far
-            raise not_finite(a if math.isnan(_search.cosine(*[self._term(a)[0]] * 2)) else b)
+            self._search.check()
         return cosine
 
     def most_similar(
@@ -173,27 +172,27 @@ class WordVectors(Mapping[Key, Floats]):
         many of the most frequent words, or to a list of words.
         """
         added = [] if query is None else [self._term(query)]
-        added += map(self._term, _many(positive, "positive"))
-        terms = added + [self._term(term) for term in _many(negative, "negative")]
+        added += map(self._term, many(positive, "positive"))
+        terms = added + [self._term(term) for term in many(negative, "negative")]
         if not terms:
             raise ValueError("most_similar needs a word, a vector, or positive= or negative= terms")
         if len(added) == len(terms) == 1:
             target = terms[0][0]
         else:
-            parts = [vector if row is None else unit(vector) for vector, row in terms]
-            signs = [1.0] * len(added) + [-1.0] * (len(terms) - len(added))
-            target = unit(np.dot(signs, parts)).astype(np.float32)
+            parts = [vector if row is None else unit(vector[None])[0] for vector, row in terms]
+            weights = [(1 if i < len(added) else -1) / len(terms) for i in range(len(terms))]
+            target = np.array(weights, np.float32) @ np.array(parts)
         asked = {row for _, row in terms}
         k = whole_number("top_k", top_k, 0) + len(asked)
-        rows, cosines = self._search.nearest(target[None], k, self._candidates(within))
+        rows, cosines = self._search.nearest(target[None], k, self._vocabulary.candidates(within))
         return self._ranking(rows[0], cosines[0], asked, top_k)
 
     def most_similar_batch(
         self, queries: Iterable[Term], top_k: int = 10, *, within: Within = None
     ) -> list[Ranking]:
         """Give ``most_similar`` for each word or vector, many times faster than a loop."""
-        terms = [self._term(query) for query in _many(queries, "queries")]
-        k, candidates = whole_number("top_k", top_k, 0) + 1, self._candidates(within)
+        terms = [self._term(query) for query in many(queries, "queries")]
+        k, candidates = whole_number("top_k", top_k, 0) + 1, self._vocabulary.candidates(within)
         rankings = []
         for start in range(0, len(terms), QUERIES):
             targets, asked = zip(*terms[start : start + QUERIES], strict=True)
@@ -209,24 +208,79 @@ class WordVectors(Mapping[Key, Floats]):
         c: Key,
         top_k: int = 10,
         *,
-        method: Literal["3cosadd", "3cosmul"] = "3cosadd",
+        method: Method = "3cosadd",
         within: Within = None,
     ) -> Ranking:
         """Rank the answers to "``a`` is to ``b`` as ``c`` is to what?", leaving those three out."""
-        if one_of("method", method, ("3cosadd", "3cosmul")) == "3cosadd":
+        if not _multiplies(method):
             return self.most_similar(positive=(b, c), negative=(a,), top_k=top_k, within=within)
-        asked = [self._row(a), self._row(b), self._row(c)]
-        k, candidates = whole_number("top_k", top_k, 0) + 3, self._candidates(within)
+        asked = [self._vocabulary.row(word) for word in (a, b, c)]
+        k, candidates = whole_number("top_k", top_k, 0) + 3, self._vocabulary.candidates(within)
         rows, scores = self._search.analogies(np.array([asked]), k, candidates, multiply=True)
         return self._ranking(rows[0], scores[0], set(asked), top_k)
 
     def odd_one_out(self, words: Iterable[Key]) -> Key:
         """Pick, as it was given, the word that lies farthest from the mean direction of all."""
-        words = list(_many(words, "words"))
+        words = list(many(words, "words"))
         if len(words) < 3:
             raise ValueError(f"odd_one_out needs at least 3 words, not {len(words)}")
-        directions = unit(self._matrix[[self._row(word) for word in words]])
-        return words[(directions @ directions.sum(axis=0)).argmin()]
+        directions = unit(self._matrix[[self._vocabulary.row(word) for word in words]])
+        return words[int((directions @ directions.sum(axis=0)).argmin())]
+
+    def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
+        """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
+
+        A string is split as the training text was. A text with no known word gives zeros, and a
+        warning.
+        """
+        means = mean_vectors(self._vocabulary, self._search, [text], true_or_false("unit", unit))
+        return means.reshape(-1)
+
+    def mean_vectors(self, texts: Iterable[Text], *, unit: bool = True) -> Floats:
+        """Give a matrix with ``mean_vector`` of each text as a row."""
+        texts = list(many(texts, "texts"))
+        return mean_vectors(self._vocabulary, self._search, texts, true_or_false("unit", unit))
+
+    def evaluate(
+        self,
+        path: StrPath,
+        *,
+        within: Within = 300_000,
+        case_sensitive: bool = False,
+        method: Method = "3cosadd",
+    ) -> AnalogyScore | PairScore:
+        """Score the vectors on a file of analogies or of word pairs, as gensim would.
+
+        Only the words ``within`` take part, as questions and as answers. Questions with any other
+        word are left out, so read each score together with its ``coverage``.
+        """
+        from w2v.vectors.evaluation import Evaluation
+        from w2v.vectors.questions import Analogies, read_questions
+
+        multiply, candidates = _multiplies(method), self._vocabulary.candidates(within)
+        exact = true_or_false("case_sensitive", case_sensitive)
+        test = read_questions(path)
+        evaluation = Evaluation(self._vocabulary, self._search, candidates, exact)
+        if isinstance(test, Analogies):
+            return evaluation.analogies(test, multiply)
+        return evaluation.word_pairs(test)
+
+    def to_matrix(
+        self,
+        words: Iterable[Key] | Mapping[Key, int],
+        *,
+        padding: bool = False,
+        missing: Literal["error", "zeros", "mean"] = "error",
+    ) -> Floats:
+        """Build a new matrix in your own order, as an embedding layer takes it.
+
+        ``words`` is a list, or maps each word to its row; rows that no word has are zero.
+        ``padding`` keeps row 0 zero, and moves the words of a list down by one. A ``missing``
+        word is an error, or gets zeros or the mean of all vectors.
+        """
+        padding = true_or_false("padding", padding)
+        one_of("missing", missing, ("error", "zeros", "mean"))
+        return ordered_matrix(self._vocabulary, self._matrix, words, padding, missing)
 
     def save(
         self, path: StrPath, *, format: str | None = None, replace_blanks: bool = False
@@ -238,27 +292,10 @@ class WordVectors(Mapping[Key, Floats]):
         """Write the pair of TSV files that the embedding projector loads."""
         formats.write_projector(self._record, vectors_path, labels_path)
 
-    def _unknown(self, key: object) -> Exception:
-        if isinstance(key, list | np.ndarray):
-            return TypeError("expected one word, not several; to_matrix(words) gives many vectors")
-        return UnknownWordError(key, self._vocabulary)
-
-    def _find(self, word: object) -> int | None:
-        row = self._vocabulary.find(word)
-        if row is None and isinstance(word, str) and self.rules is not None:
-            return self._vocabulary.find(self.rules.normalise(word))
-        return row
-
-    def _row(self, word: object) -> int:
-        row = self._find(word)
-        if row is None:
-            raise self._unknown(word)
-        return row
-
     def _term(self, term: Term) -> tuple[Floats, int | None]:
         """Give a term's vector and, if it is a word, its row."""
         if isinstance(term, KEY_TYPES):
-            row = self._row(term)
+            row = self._vocabulary.row(term)
             return self._matrix[row], row
         given = np.asarray(term)
         # Where keys are integers, [3, 7] could as well be two keys as a vector.
@@ -272,28 +309,10 @@ class WordVectors(Mapping[Key, Floats]):
             raise ValueError(f"expected a vector of shape ({self.embed_dim},), not {given.shape}")
         vector = _floats(given)
         if not np.isfinite(vector).all():
-            raise ValueError("the query vector holds NaN, infinity or a number beyond float32")
+            raise ValueError(f"the query vector {NOT_FINITE}")
         return vector, None
 
-    @cached_property
-    def _by_frequency(self) -> Ints | None:
-        """Order the rows by falling count, or give None if they already stand so."""
-        counts = self.counts
-        if counts is None or (counts[:-1] >= counts[1:]).all():
-            return None
-        return np.argsort(-counts, kind="stable").astype(np.int64)
-
-    def _candidates(self, within: Within) -> Candidates:
-        if within is None:
-            return len(self)
-        if isinstance(within, Iterable):
-            return np.array(sorted(set(map(self._row, _many(within, "within")))), np.int64)
-        n = whole_number("within", within, 1)
-        if n >= len(self) or self._by_frequency is None:
-            return min(n, len(self))
-        return np.sort(self._by_frequency[:n])
-
-    def _ranking(self, rows: Ints, scores: NDArray[Any], asked: set[Any], top_k: int) -> Ranking:
+    def _ranking(self, rows: Ints, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
         keys, pairs = self._vocabulary.keys, zip(rows.tolist(), scores.tolist(), strict=True)
         return [(keys[row], score) for row, score in pairs if row not in asked][:top_k]
 
@@ -313,7 +332,5 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def _many(items: Iterable[Any], name: str) -> Iterable[Any]:
-    if isinstance(items, (bytes, *KEY_TYPES)):
-        raise TypeError(f"{name} must be a list, such as [{items!r:.60}]")
-    return items
+def _multiplies(method: Method) -> bool:
+    return one_of("method", method, ("3cosadd", "3cosmul")) == "3cosmul"

@@ -1,0 +1,58 @@
+"""The first layer of someone else's model: a matrix in the order of their vocabulary."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from w2v._checks import INT32_MAX, whole_number
+from w2v._machine import require_memory
+from w2v.vectors.search import Floats, Ints
+from w2v.vectors.vocabulary import Key, Vocabulary, many
+
+
+def ordered_matrix(
+    vocabulary: Vocabulary,
+    matrix: Floats,
+    words: Iterable[Key] | Mapping[Key, int],
+    padding: bool,
+    missing: str,
+) -> Floats:
+    """See ``WordVectors.to_matrix``."""
+    if isinstance(words, set | frozenset):
+        raise TypeError("a set has no order; pass a list, or a dict from word to row")
+    keys = list(many(words, "words"))
+    rows = np.array(vocabulary.match_all(keys), np.int64)
+    if isinstance(words, Mapping):
+        places = _places(keys, list(words.values()), rows, padding)
+    else:
+        places = np.arange(len(keys)) + padding
+    absent = (rows < 0) & (places >= padding)  # a name for the padding row needs no vector
+    if missing == "error" and absent.any():
+        raise KeyError(
+            f"{absent.sum():,} of {len(keys):,} words have no vector, such as "
+            f"{keys[absent.argmax()]!r}; pass missing='zeros' or missing='mean' to fill their rows"
+        )
+    size, dim = max(int(places.max(initial=-1)) + 1, padding), matrix.shape[1]
+    require_memory(4 * size * dim, f"a matrix of {size:,} rows", "number the words from 0")
+    if not len(matrix):
+        return np.zeros((size, dim), np.float32)
+    sources = np.full(size, -1)
+    sources[places] = rows
+    out = matrix.take(sources, axis=0)
+    out[sources < 0] = 0
+    if missing == "mean" and absent.any():
+        out[places[absent]] = matrix.mean(axis=0, dtype=np.float64)
+    return out
+
+
+def _places(keys: list[Key], indices: list[int], rows: Ints, padding: bool) -> Ints:
+    owners: dict[int, Key] = {}
+    for key, index, row in zip(keys, indices, rows.tolist(), strict=True):
+        if type(index) is not int or not 0 <= index <= INT32_MAX:
+            index = whole_number(f"the row of {key!r}", index, 0, INT32_MAX)
+        if index in owners:
+            raise ValueError(f"{owners[index]!r} and {key!r} are both given row {index}")
+        if padding and index == 0 and row >= 0:
+            raise ValueError(f"padding=True keeps row 0 for padding, but {key!r} is given that row")
+        owners[index] = key
+    return np.array(list(owners), np.int64)

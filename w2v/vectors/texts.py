@@ -1,0 +1,76 @@
+"""One vector for a whole text: the mean of its words' vectors."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from unicodedata import category
+
+import numpy as np
+
+from w2v.text.rules import TextRules
+from w2v.vectors import _search
+from w2v.vectors.search import Floats, Search
+from w2v.vectors.vocabulary import Key, Vocabulary
+
+Text = str | Iterable[Key]
+"""A string to be split, or its words."""
+
+BATCH = 1 << 10
+
+
+def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit: bool) -> Floats:
+    """See ``WordVectors.mean_vectors``."""
+    out = np.empty((len(texts), search.matrix.shape[1]), np.float32)
+    total = np.empty(out.shape[1])
+    empty: list[int] = []
+    for start in range(0, len(texts), BATCH):
+        words = _words(vocabulary, texts[start : start + BATCH], start)
+        rows = np.array(vocabulary.match_all(list(chain.from_iterable(words))), np.int64)
+        lengths = np.array(list(map(len, words)), np.int64)
+        means = out[start : start + BATCH]
+        unknown, finite = _search.mean_rows(search.matrix, rows, lengths, unit, total, means)
+        if not finite:
+            search.check()
+        empty += (start + at for at in unknown)
+    if empty:
+        warnings.warn(
+            f"{len(empty):,} of {len(texts):,} texts have no known word and get a zero vector, "
+            f"first text {empty[0]}: {texts[empty[0]]!r:.60}",
+            stacklevel=3,
+        )
+    return out
+
+
+def _words(vocabulary: Vocabulary, texts: list[Text], first: int) -> list[Sequence[Key]]:
+    strings = [text for text in texts if isinstance(text, str)]
+    rules = vocabulary.rules
+    split = iter(rules.tokens_batch(strings) if rules else _guess_words(vocabulary, strings))
+    words: list[Sequence[Key]] = []
+    for position, text in enumerate(texts, first):
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
+            raise TypeError(f"text {position} is {text!r:.60}, not a string or a list of words")
+        words.append(next(split) if isinstance(text, str) else list(text))
+    return words
+
+
+def _guess_words(vocabulary: Vocabulary, texts: list[str]) -> list[list[str]]:
+    """Split texts for imported vectors, whose files do not say how their text was split.
+
+    A run between blanks counts as it is, or else without the punctuation around it, or else as
+    the default rules split it: ``U.S.``, ``Paris`` from ``Paris,``, and ``the`` from ``The``.
+    """
+    runs = [text.split() for text in texts]
+    known = vocabulary.rows
+    repaired: dict[str, list[str]] = {}
+    hard = []
+    for run in {run for run in chain.from_iterable(runs) if run not in known}:
+        bare = run.strip("".join(char for char in run if category(char)[0] == "P"))
+        if bare in known:
+            repaired[run] = [bare]
+        else:
+            hard.append(run)
+    if hard:
+        repaired.update(zip(hard, TextRules().tokens_batch(hard), strict=True))
+    if not repaired:
+        return runs
+    return [[word for run in text for word in repaired.get(run, (run,))] for text in runs]
