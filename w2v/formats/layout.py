@@ -11,7 +11,7 @@ from w2v.formats.source import MAX_ROW_BYTES, Source
 MAX_DIM = MAX_ROW_BYTES // 32
 _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 1 << 16
-_HEADER = re.compile(rb"[ \t\r\n]*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+_HEADER = re.compile(rb"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 _FIELD = re.compile(rb"[^ \t\r\n]+")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")

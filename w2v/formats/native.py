@@ -121,7 +121,8 @@ def _arrays(header: dict[str, Any], data: bytes | mmap.mmap, start: int) -> dict
             )
         except ValueError as error:
             raise ValueError(f"the file is damaged: {name!r} has an impossible shape") from error
-        if entry["data_offsets"] != [offset, offset + array.nbytes] or not array.flags.aligned:
+        found = list(array.shape), [offset, offset + array.nbytes]
+        if found != (entry["shape"], entry["data_offsets"]) or not array.flags.aligned:
             raise ValueError(f"the file is damaged: {name!r} does not fit the place given for it")
         arrays[name] = array
         offset += array.nbytes

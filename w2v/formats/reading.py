@@ -10,7 +10,7 @@ from w2v._machine import parallel_map, require_memory, usable_cores
 from w2v.formats._parse import binary_rows, text_rows
 from w2v.formats.layout import Layout, is_number, show, split_fields
 from w2v.formats.record import Record
-from w2v.formats.source import BLOCK_BYTES, MAX_ROW_BYTES, MAX_THREADS, Source
+from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS, Source
 
 Matrix = NDArray[np.float32]
 # Words, each ended by a line feed, with the rows of those that count. The good rows of a block
@@ -54,7 +54,7 @@ def _text_batches(source: Source, layout: Layout) -> Batches:
     def parse(block: bytes) -> tuple[bytes, tuple[bytes, Matrix, int, int]]:
         return block, text_rows(block if block.endswith(b"\n") else block + b"\n", layout.dim)
 
-    threads = 1 if len(source.first) < BLOCK_BYTES else min(usable_cores(), MAX_THREADS)
+    threads = 1 if len(source.first) < 1 << 18 else min(usable_cores(), MAX_THREADS)
     parsed = parallel_map(parse, source.blocks(layout.start), threads)
     number = 1 + source.first.count(b"\n", 0, layout.start)
     rows = 0

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import DEFAULT_BUFFER_SIZE, BufferedIOBase
 from typing import BinaryIO, cast
 
 BLOCK_BYTES = 1 << 20
@@ -24,6 +24,7 @@ class Source:
 
     def __init__(self, stream: BufferedIOBase, size: int | None) -> None:
         self._stream = stream
+        self._rest = b""
         self.size = size
         self.cut = False
         self.first = self._block()
@@ -37,14 +38,16 @@ class Source:
     def _block(self) -> bytes:
         if self.cut:
             return b""
-        pieces = []
-        size = 0
+        pieces, size, self._rest = [self._rest], len(self._rest), b""
+        # A decompressor drops what it has of the current read when its input breaks off.
+        step = DEFAULT_BUFFER_SIZE if self.size is None else BLOCK_BYTES
         try:
-            # read() would discard what it had when the stream breaks off.
-            while size < BLOCK_BYTES and (piece := self._stream.read1(BLOCK_BYTES - size)):
-                pieces.append(piece)
+            while size < BLOCK_BYTES + MAX_ROW_BYTES and (piece := self._stream.read1(step)):
                 size += len(piece)
-            pieces.append(self._stream.readline(MAX_ROW_BYTES))
+                if size >= BLOCK_BYTES and (end := piece.rfind(b"\n") + 1):
+                    self._rest = piece[end:]
+                    return b"".join([*pieces, memoryview(piece)[:end]])
+                pieces.append(piece)
         except EOFError:
             self.cut = True
         except Exception as error:  # each decompressor has a class of its own
