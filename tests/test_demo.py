@@ -86,6 +86,7 @@ def test_a_huge_window_is_the_whole_sentence(run):
         ("--rand-seed 2147483648", "rand_seed must be at most 2,147,483,647"),
         ("--top-k 2147483648", "top_k must be at most"),
         ("--split letters", "letters"),
+        ("--encoding morse", "morse"),
         ("--corpus-file no-such-file.txt", "no-such-file.txt"),
     ],
 )
@@ -96,7 +97,7 @@ def test_a_failure_is_one_line_that_names_the_cause(flags, cause, run):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "no words"), (b"?! --\n", "no words"), (b"caf\xe9 cat", "UTF-8")]
+    ("content", "cause"), [(b"", "no words"), (b"?! --\n", "no words"), (b"caf\xe9 cat", "utf-8")]
 )
 def test_an_unusable_corpus(content, cause, run, tmp_path):
     (corpus := tmp_path / "corpus.txt").write_bytes(content)
@@ -105,16 +106,22 @@ def test_an_unusable_corpus(content, cause, run, tmp_path):
     assert cause in err
 
 
-def test_a_corpus_saved_on_windows(run, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_corpus_saved_on_windows(encoding, run, tmp_path):
     corpus = tmp_path / "corpus.txt"
-    corpus.write_text(demo.BUILT_IN_CORPUS.read_text(), encoding="utf-8-sig", newline="\r\n")
+    corpus.write_text(demo.BUILT_IN_CORPUS.read_text(), encoding=encoding, newline="\r\n")
     assert run("--corpus-file", corpus) == (0, DEFAULT_OUTPUT, "")
 
 
 @pytest.mark.parametrize(
-    ("split", "encoding", "word"),
-    [("words", "utf-8", "café"), ("ascii", "utf-8", "caf"), ("ascii", "cp1252", "caf")],
+    ("flags", "encoding", "word"),
+    [
+        ("", "utf-8", "café"),
+        ("--encoding cp1252", "cp1252", "café"),
+        ("--split ascii", "utf-8", "caf"),
+        ("--split ascii", "cp1252", "caf"),
+    ],
 )
-def test_only_the_originals_rule_cuts_accented_words(split, encoding, word, run, tmp_path):
+def test_only_the_originals_rule_cuts_accented_words(flags, encoding, word, run, tmp_path):
     (corpus := tmp_path / "corpus.txt").write_text("cat… café", encoding=encoding)
-    assert f"  cat -> {word}\n" in run("--corpus-file", corpus, "--split", split, "--show-pairs")[1]
+    assert f"  cat -> {word}\n" in run("--corpus-file", corpus, "--show-pairs", *flags.split())[1]

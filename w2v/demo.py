@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
+from w2v.text.files import TextFile
 from w2v.text.rules import SPLITS
 from w2v.text.tokenizer import WordTokenizer
 from w2v.training.word2vec import Word2Vec
@@ -20,7 +21,7 @@ BUILT_IN_CORPUS = Path(__file__).with_name("animals.txt")
 
 # The flags that take a value, which has the type of its default.
 OPTIONS: dict[str, tuple[str | int | float, str]] = {
-    "--corpus-file": (str(BUILT_IN_CORPUS), "UTF-8 text with one sentence on each line"),
+    "--corpus-file": (str(BUILT_IN_CORPUS), "text with one sentence on each line"),
     "--query-word": ("cat", "the word whose neighbours are listed"),
     "--compare-word": ("dog", "a word to compare it with"),
     "--mode": ("skip-gram", "skip-gram or cbow"),
@@ -32,6 +33,7 @@ OPTIONS: dict[str, tuple[str | int | float, str]] = {
     "--rand-seed": (7, "the seed of every random choice"),
     "--top-k": (5, "neighbours to list"),
     "--split": ("words", f"what a word is: {', '.join(SPLITS)}; the original's rule is ascii"),
+    "--encoding": ("utf-8", "the corpus file's encoding"),
 }
 
 
@@ -41,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             run(parse_flags(sys.argv[1:] if argv is None else argv))
-    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+    except (ValueError, TypeError, LookupError, OSError, MemoryError, ImportError) as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -66,7 +68,9 @@ def run(flags: argparse.Namespace) -> None:
         raise ValueError(f"[Word2Vec::Init] Invalid config: {error}") from None
     top_k = whole_number("top_k", flags.top_k, INT32_MIN, INT32_MAX)
 
-    text = read_corpus(flags.corpus_file, flags.split)
+    # The original reads bytes, valid UTF-8 or not, and any beyond ASCII only separates words.
+    as_bytes = flags.split == "ascii" and flags.encoding == "utf-8"
+    text = "".join(TextFile(flags.corpus_file, "latin-1" if as_bytes else flags.encoding).lines())
     tokenizer = WordTokenizer.from_text(text, split=flags.split)
     sentences = tokenizer.tokenize_sentences(text)
     model = Word2Vec(tokenizer.vocab_size, config)
@@ -89,15 +93,6 @@ def run(flags: argparse.Namespace) -> None:
         if (other := tokenizer.lookup(word)) >= 0:
             cosine = model.cosine_similarity(query, other)
             print(f'cos("{flags.query_word}", "{word}") = {cosine:g}')
-
-
-def read_corpus(path: str, split: str) -> str:
-    # The original's rule reads bytes, and any that is not ASCII only separates words.
-    encoding = "latin-1" if split == "ascii" else "utf-8-sig"
-    try:
-        return Path(path).read_text(encoding)
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 (byte {error.start:,}); save it as UTF-8") from None
 
 
 def skip_gram_pairs(sentence: Sequence[int], window_size: int) -> Iterator[tuple[int, int]]:
