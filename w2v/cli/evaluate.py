@@ -6,7 +6,8 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from w2v.cli.arguments import Subparsers, add_command, add_json, add_method, add_model, load_model
-from w2v.cli.output import print_json, print_table, printable
+from w2v.cli.output import print_json, print_table
+from w2v.vectors.labels import printable
 
 if TYPE_CHECKING:
     from w2v.vectors.evaluation import Score

@@ -4,13 +4,7 @@ import sys
 from collections.abc import Sequence
 from unicodedata import category, east_asian_width
 
-
-def printable(text: object) -> str:
-    """Escape what would break a line or steer the terminal."""
-    return "".join(
-        repr(char)[1:-1] if category(char) in ("Cc", "Cs", "Zl", "Zp") else char
-        for char in str(text)
-    )
+from w2v.vectors.labels import printable
 
 
 def complain(kind: str, message: str) -> None:

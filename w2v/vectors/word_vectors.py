@@ -23,6 +23,8 @@ from w2v.vectors.texts import Text, mean_vectors
 from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, checked_words, many
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from w2v.vectors.evaluation import AnalogyScore, PairScore
 
 Term = Key | NDArray[Any] | Sequence[float]
@@ -291,6 +293,55 @@ class WordVectors(Mapping[Key, Floats]):
     def save_projector(self, vectors_path: StrPath, labels_path: StrPath) -> None:
         """Write the pair of TSV files that the embedding projector loads."""
         formats.write_projector(self._record, vectors_path, labels_path)
+
+    def plot(
+        self,
+        path: StrPath | None,
+        words: Iterable[Key] = (),
+        *,
+        neighbours: int = 8,
+        analogies: Iterable[Sequence[Key]] = (),
+        arrows: Iterable[Sequence[Key]] = (),
+        top: int | None = None,
+        projection: Literal["pca", "tsne"] | None = None,
+    ) -> Figure | None:
+        """Draw ``words`` and their neighbours to a .png, an .svg or an interactive .html file.
+
+        Each of the ``arrows`` is a pair of words. Each of the ``analogies``, ``(a, b, c)``, draws
+        a to b and c to the best answer. ``top`` adds that many of the most frequent words. Except
+        for .html, the matplotlib figure is returned; a ``path`` of None writes no file.
+        """
+        from w2v.vectors.plots import check_picture
+        from w2v.vectors.plots.word_map import Selection, group_of
+
+        kind = check_picture(path)
+        selection = Selection(self._vocabulary, self._search, interactive=kind == "html")
+        for analogy in many(analogies, "analogies"):
+            a, b, c = group_of(3, analogy, "analogies")
+            selection.add_arrows([(a, b), *((c, d) for d, _ in self.analogy(a, b, c, 1))])
+        selection.add_arrows(arrows)
+        selection.add_words(words, neighbours)
+        selection.add_frequent(top)
+        word_map = selection.project(projection)
+        if path is not None and kind == "html":
+            from w2v.vectors.plots.page import write_page
+
+            write_page(word_map, path)
+            return None
+        from w2v.vectors.plots.image import draw_map
+
+        return draw_map(word_map, path, kind)
+
+    def plot_loss(self, path: StrPath | None) -> Figure:
+        """Draw ``history`` as ``plot`` draws a map."""
+        from w2v.vectors.plots import check_picture
+
+        if not self.history:
+            raise ValueError("these vectors have no loss history; only .w2v files keep one")
+        kind = check_picture(path, needs_matplotlib=True)
+        from w2v.vectors.plots.image import draw_loss
+
+        return draw_loss(self.history, path, kind)
 
     def _term(self, term: Term) -> tuple[Floats, int | None]:
         """Give a term's vector and, if it is a word, its row."""
