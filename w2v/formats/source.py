@@ -4,10 +4,10 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import DEFAULT_BUFFER_SIZE, BufferedIOBase
+from io import DEFAULT_BUFFER_SIZE, BufferedIOBase, BufferedReader
 from typing import BinaryIO, cast
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 19
 MAX_ROW_BYTES = 1 << 24
 # Each thread keeps several blocks in memory, and one stream cannot keep more than these busy.
 MAX_THREADS = 8
@@ -59,13 +59,16 @@ class Source:
 
 @contextmanager
 def open_source(file: BinaryIO) -> Iterator[Source]:
-    from xopen import xopen
-
     status = os.fstat(file.fileno())
     # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
-    with (
-        open(file.fileno(), "rb", closefd=False) as nameless,
-        xopen(nameless, "rb", threads=0) as stream,
-    ):
-        is_plain = stream is nameless and stat.S_ISREG(status.st_mode)
-        yield Source(cast(BufferedIOBase, stream), status.st_size if is_plain else None)
+    with open(file.fileno(), "rb", closefd=False) as plain, _decompressed(plain) as stream:
+        is_sized = stream is plain and stat.S_ISREG(status.st_mode)
+        yield Source(cast(BufferedIOBase, stream), status.st_size if is_sized else None)
+
+
+def _decompressed(file: BufferedReader) -> BinaryIO:
+    if file.peek(1)[:1].isdigit():  # a header; the import would be a quarter of a binary load
+        return file
+    from xopen import xopen
+
+    return xopen(file, "rb", threads=0)

@@ -12,7 +12,7 @@ from w2v.formats._print import print_rows
 from w2v.formats.layout import MAX_DIM, show
 from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS
 
-_BLOCK_VALUES = 1 << 17
+_BLOCK_VALUES = 1 << 15
 # At the very start of a file, readers take these for a byte order mark, bzip2 and zip.
 _SIGNATURES = ("\ufeff", "BZh", "PK\x03\x04", "\0")
 
