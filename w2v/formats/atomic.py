@@ -1,15 +1,36 @@
 """Write a file so that its name always holds the old content or the whole new one."""
 
 import errno
+import io
 import itertools
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from functools import partial
+from typing import Any, BinaryIO
 
 StrPath = str | os.PathLike[str]
+_SYNC_BYTES = 1 << 27
+
+
+class _Draft(io.BufferedWriter):
+    """Reaches the disk in instalments, because Ctrl-C cannot interrupt one long fsync."""
+
+    _unsynced = 0
+
+    def write(self, data: Any, /) -> int:
+        count = super().write(data)
+        self._unsynced += count
+        if self._unsynced >= _SYNC_BYTES:
+            self.sync()
+        return count
+
+    def sync(self) -> None:
+        self.flush()
+        os.fsync(self.fileno())
+        self._unsynced = 0
 
 
 def check_target(path: StrPath) -> None:
@@ -34,8 +55,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             return
         with _draft(path) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            file.sync()
             if sys.platform == "win32":  # which cannot rename an open file
                 file.close()
             os.replace(file.name, os.path.realpath(path))
@@ -61,7 +81,7 @@ def _is_stream(path: StrPath) -> bool:
 
 
 @contextmanager
-def _draft(path: StrPath) -> Iterator[BinaryIO]:
+def _draft(path: StrPath) -> Iterator[_Draft]:
     """Create and hold a hidden file beside the target; remove it unless it was renamed."""
     target = os.path.realpath(path)
     if os.path.isdir(target) or not os.path.basename(path):
@@ -92,7 +112,7 @@ def _draft(path: StrPath) -> Iterator[BinaryIO]:
                 os.unlink(file.name)
 
 
-def _claim_draft(target: str, mode: int) -> BinaryIO:
+def _claim_draft(target: str, mode: int) -> _Draft:
     """Take the first draft name that no running save holds.
 
     The names are the same each time, so a save clears away what a killed one left.
@@ -103,7 +123,7 @@ def _claim_draft(target: str, mode: int) -> BinaryIO:
         with suppress(OSError):
             _remove_abandoned(draft)
         try:
-            file = open(draft, "xb", opener=lambda p, flags: os.open(p, flags, mode))  # noqa: SIM115
+            file = _Draft(io.FileIO(draft, "x", opener=partial(os.open, mode=mode)))
         except FileExistsError:
             continue
         try:

@@ -19,7 +19,7 @@ from w2v.formats.record import Record
 VERSION = 1
 _EXTRA = "arrays/"
 _ALIGNMENT = 64  # the matrix starts on a cache line
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 20  # even xz gets through one before Ctrl-C feels ignored
 _DTYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype("?"),
     **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
