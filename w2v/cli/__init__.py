@@ -43,14 +43,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        # The reader has left. Python flushes once more as it exits, and must not fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
         return 130
     except (*USER_ERRORS, Warning) as error:
         complain("error", _describe(error))
         return 1
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python flushes once more as it exits, and must not fail aloud then
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(argv: Sequence[str] | None) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
@@ -26,6 +27,15 @@ class Help(argparse.RawDescriptionHelpFormatter):
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(formatter_class=Help, allow_abbrev=False, **settings)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Let a list of words go on after an option, as in ``plot MODEL -o map.png cat dog``."""
+        parsed, extra = super().parse_known_args(args, namespace)
+        lists = [a.dest for a in self._actions if not a.option_strings and a.nargs in ("*", "+")]
+        if lists and not any(text.startswith("-") and not text[1:].isdecimal() for text in extra):
+            setattr(parsed, lists[-1], [*getattr(parsed, lists[-1]), *extra])
+            extra = []
+        return parsed, extra
 
     def error(self, message: str) -> NoReturn:
         complain("error", f"{message}; see '{self.prog} --help'")
@@ -79,9 +89,7 @@ def load_model(args: argparse.Namespace) -> WordVectors:
 
 
 def key_of(vectors: WordVectors, text: str) -> str | int:
-    """Read ``42`` as the integer key if the model has that one and not the string."""
-    try:
-        number = int(text)
-    except ValueError:
-        return text
-    return number if str(number) == text and text not in vectors and number in vectors else text
+    """Read ``42`` as the integer key unless the model has that string; ``+42`` gets round it."""
+    if re.fullmatch(r"[+-]?(0|[1-9][0-9]*)", text) and text not in vectors and int(text) in vectors:
+        return int(text)
+    return text

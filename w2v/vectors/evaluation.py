@@ -1,7 +1,9 @@
 """Score vectors on analogies and word pairs, by the rules gensim uses, so that scores compare."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from w2v.vectors.search import Candidates, Doubles, Search
 from w2v.vectors.vocabulary import Vocabulary
 
 GUESSES = 5  # how many of the best answers are searched for one that is not a, b or c
-QUESTIONS = 1 << 12  # answered in one pass over the matrix
+QUESTIONS = 1 << 11  # answered in one pass over the matrix
 
 
 @dataclass(frozen=True)
@@ -50,75 +52,86 @@ class PairScore(Score):
     pearson: float
 
 
-class Evaluation:
-    """The words that take part in a test, as questions and as answers."""
+def evaluate(
+    test: Analogies | WordPairs,
+    vocabulary: Vocabulary,
+    search: Search,
+    candidates: Candidates,
+    fold: Callable[[str], str],
+    multiply: bool,
+) -> AnalogyScore | PairScore:
+    """Words that ``fold`` makes equal are one word, and the earliest row stands for them all."""
+    if isinstance(test, Analogies):
+        words = {word for _, section in test.sections for word in chain.from_iterable(section)}
+    else:
+        words = set(chain.from_iterable(test.pairs))
+    forms = {word: (fold(word), fold(vocabulary.normalise(word))) for word in words}
+    wanted = set(chain.from_iterable(forms.values()))
 
-    def __init__(
-        self, vocabulary: Vocabulary, search: Search, candidates: Candidates, case_sensitive: bool
-    ) -> None:
-        self.vocabulary, self.search, self.candidates = vocabulary, search, candidates
-        self.fold = str if case_sensitive else str.upper
-        if isinstance(candidates, int):
-            rows, words = list(range(candidates)), list(islice(vocabulary.keys, candidates))
-        else:
-            rows = candidates.tolist()
-            words = list(map(vocabulary.words.__getitem__, rows))
-        # In reverse, so that the earliest of several case variants stands for them all.
-        self.rows = dict(zip(map(self.fold, map(str, words[::-1])), rows[::-1], strict=True))
+    keys = vocabulary.words
+    earliest: dict[str, int] = {}
+    stands_for = {
+        row: earliest.setdefault(form, row)
+        for row in (range(candidates) if isinstance(candidates, int) else candidates.tolist())
+        if (form := fold(str(keys[row]))) in wanted
+    }
+    rows = {word: earliest.get(a, earliest.get(b, -1)) for word, (a, b) in forms.items()}
+    if isinstance(test, Analogies):
+        return _analogies(test, rows, stands_for, search, candidates, multiply)
+    return _word_pairs(test, rows, search)
 
-    def find(self, word: str) -> int | None:
-        row = self.rows.get(self.fold(word))
-        return self.rows.get(self.fold(self.vocabulary.normalise(word))) if row is None else row
 
-    def analogies(self, test: Analogies, multiply: bool) -> AnalogyScore:
-        asked = [(name, words) for name, questions in test.sections for words in questions]
-        rows = {word: self.find(word) for word in {word for _, words in asked for word in words}}
-        tally = {name: [0, 0, 0] for name, _ in test.sections}
-        known = []
-        for name, words in asked:
-            tally[name][1] += 1
-            if None not in (question := [rows[word] for word in words]):
-                tally[name][0] += 1
-                known.append((name, question))
-        for start in range(0, len(known), QUESTIONS):
-            names, questions = zip(*known[start : start + QUESTIONS], strict=True)
-            given = np.array(questions, np.int64)[:, :3]
-            guesses, _ = self.search.analogies(given, GUESSES + 3, self.candidates, multiply)
-            for name, question, guessed in zip(names, questions, guesses.tolist(), strict=True):
-                tally[name][2] += self._answer(question[:3], guessed) == question[3]
-        attempted, total, correct = map(sum, zip(*tally.values(), strict=True))
-        sections = {name: Accuracy(*numbers) for name, numbers in tally.items()}
-        return AnalogyScore(attempted, total, correct, sections)
+def _analogies(
+    test: Analogies,
+    rows: dict[str, int],
+    stands_for: dict[int, int],
+    search: Search,
+    candidates: Candidates,
+    multiply: bool,
+) -> AnalogyScore:
+    names = [name for name, section in test.sections for _ in section]
+    asked = chain.from_iterable(question for _, section in test.sections for question in section)
+    questions = np.fromiter(map(rows.__getitem__, asked), np.int64).reshape(-1, 4)
+    known = np.flatnonzero((questions >= 0).all(axis=1))
+    total, attempted, correct = Counter(names), Counter(names[at] for at in known), Counter[str]()
+    for start in range(0, len(known), QUESTIONS):
+        batch = known[start : start + QUESTIONS]
+        guesses, _ = search.analogies(questions[batch, :3], GUESSES + 3, candidates, multiply)
+        for at, (*given, expected), guessed in zip(
+            batch, questions[batch].tolist(), guesses.tolist(), strict=True
+        ):
+            # The answer is the best guess that is no case variant of a given word, or the last.
+            answer = None
+            for row in [row for row in guessed if row not in given][:GUESSES]:
+                if (answer := stands_for.get(row)) not in given:
+                    break
+            correct[names[at]] += answer == expected
+    sections = {
+        name: Accuracy(attempted[name], total[name], correct[name]) for name, _ in test.sections
+    }
+    return AnalogyScore(len(known), len(names), correct.total(), sections)
 
-    def _answer(self, given: list[int], guesses: list[int]) -> int:
-        """Pick the best guess that is no case variant of a given word; failing that, the last."""
-        answer = -1
-        for row in [row for row in guesses if row not in given][:GUESSES]:
-            answer = self.rows[self.fold(str(self.vocabulary.keys[row]))]
-            if answer not in given:
-                break
-        return answer
 
-    def word_pairs(self, test: WordPairs) -> PairScore:
-        matrix, expected, cosines = self.search.matrix, [], []
-        for words, score in zip(test.pairs, test.scores, strict=True):
-            a, b = map(self.find, words)
-            if a is not None and b is not None:
-                expected.append(score)
-                cosines.append(_search.cosine(matrix[a], matrix[b]))
-        x, y = np.array(expected), np.array(cosines)
-        if np.isnan(y).any():
-            self.search.check()
-        if len(x) < 2:
-            raise ValueError(
-                f"only {len(x)} of {len(test.pairs):,} word pairs have both words among the "
-                f"{len(self.rows):,} evaluated; a correlation needs 2"
-            )
-        for name, values in (("score", x), ("cosine", y)):
-            if values.min() == values.max():
-                raise ValueError(f"every usable pair has the same {name}, so nothing correlates")
-        spearman, pearson = np.corrcoef(_ranks(x), _ranks(y))[0, 1], np.corrcoef(x, y)[0, 1]
-        return PairScore(len(x), len(test.pairs), float(spearman), float(pearson))
+def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search) -> PairScore:
+    known = [
+        (score, _search.cosine(search.matrix[rows[a]], search.matrix[rows[b]]))
+        for (a, b), score in zip(test.pairs, test.scores, strict=True)
+        if rows[a] >= 0 and rows[b] >= 0
+    ]
+    if len(known) < 2:
+        raise ValueError(
+            f"the vectors have both words of {len(known)} of the {len(test.pairs):,} word pairs; "
+            "a correlation needs at least 2"
+        )
+    scores, cosines = np.array(known).T
+    if np.isnan(cosines).any():
+        search.check()
+    for name, values in (("score", scores), ("cosine", cosines)):
+        if values.min() == values.max():
+            raise ValueError(f"every usable word pair has the same {name}, so nothing correlates")
+    spearman = float(np.corrcoef(_ranks(scores), _ranks(cosines))[0, 1])
+    pearson = float(np.corrcoef(scores, cosines)[0, 1])
+    return PairScore(len(known), len(test.pairs), spearman, pearson)
 
 
 def _ranks(values: Doubles) -> Doubles:

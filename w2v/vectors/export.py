@@ -6,13 +6,13 @@ import numpy as np
 
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import require_memory
-from w2v.vectors.search import Floats, Ints
+from w2v.vectors.search import Floats, Ints, Search
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 
 def ordered_matrix(
     vocabulary: Vocabulary,
-    matrix: Floats,
+    search: Search,
     words: Iterable[Key] | Mapping[Key, int],
     padding: bool,
     missing: str,
@@ -20,7 +20,7 @@ def ordered_matrix(
     """See ``WordVectors.to_matrix``."""
     if isinstance(words, set | frozenset):
         raise TypeError("a set has no order; pass a list, or a dict from word to row")
-    keys = list(many(words, "words"))
+    keys, matrix = list(many(words, "words")), search.matrix
     rows = np.array(vocabulary.match_all(keys), np.int64)
     if isinstance(words, Mapping):
         places = _places(keys, list(words.values()), rows, padding)
@@ -32,7 +32,7 @@ def ordered_matrix(
             f"{absent.sum():,} of {len(keys):,} words have no vector, such as "
             f"{keys[absent.argmax()]!r}; pass missing='zeros' or missing='mean' to fill their rows"
         )
-    size, dim = max(int(places.max(initial=-1)) + 1, padding), matrix.shape[1]
+    size, dim = max(int(places.max(initial=-1)) + 1, int(padding)), matrix.shape[1]
     require_memory(4 * size * dim, f"a matrix of {size:,} rows", "number the words from 0")
     if not len(matrix):
         return np.zeros((size, dim), np.float32)
@@ -42,6 +42,8 @@ def ordered_matrix(
     out[sources < 0] = 0
     if missing == "mean" and absent.any():
         out[places[absent]] = matrix.mean(axis=0, dtype=np.float64)
+    if not np.isfinite(out).all():
+        search.check()
     return out
 
 

@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import sys
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,14 +11,15 @@ from dataclasses import dataclass
 from w2v.formats import StrPath
 
 Line = tuple[int, str]
+Question = tuple[str, ...]
 Pair = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
 class Analogies:
-    """Named sections of questions ``[a, b, c, d]``: a is to b as c is to d."""
+    """Named sections of questions ``(a, b, c, d)``: a is to b as c is to d."""
 
-    sections: list[tuple[str, list[list[str]]]]
+    sections: list[tuple[str, list[Question]]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
 
 
 def _analogies(lines: list[Line]) -> tuple[Analogies, list[Line]]:
-    sections: list[tuple[str, list[list[str]]]] = []
+    sections: list[tuple[str, list[Question]]] = []
     skipped = []
     for number, text in lines:
         if text.startswith(":"):
@@ -62,7 +64,7 @@ def _analogies(lines: list[Line]) -> tuple[Analogies, list[Line]]:
         elif len(words := text.split()) != 4:
             skipped.append((number, text))
         elif sections:
-            sections[-1][1].append(words)
+            sections[-1][1].append(tuple(map(sys.intern, words)))
         else:
             raise ValueError(f"line {number} is a question, but comes before any ': section' line")
     if not any(questions for _, questions in sections):

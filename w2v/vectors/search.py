@@ -15,7 +15,7 @@ Ints = NDArray[np.int64]
 Candidates = int | Ints
 """The rows that may be answers: the first so many, or those listed, in rising order."""
 
-TILE = 1 << 22  # numbers held at once: BLAS runs at full speed and they stay in the cache
+TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
 QUERIES = 1 << 10  # queries that share a pass over the matrix
 NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
 
@@ -53,7 +53,7 @@ class Search:
             scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), 1e-38)
 
         starts = range(0, size, step)
-        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 4 else 1):
+        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 8 else 1):
             pass
         return scale
 
@@ -100,9 +100,10 @@ class Search:
         """Yield each tile's first candidate, dot products with the unit queries, and scale."""
         directions, size = unit(queries), _count(candidates)
         few = len(queries) <= 3  # a product for each is then quicker than packing the rows for one
-        # Rows that have to be gathered, or are read several times, are held to a tile's size too.
-        streamed = isinstance(candidates, int) and (len(queries) == 1 or not few)
-        step = max(1, TILE // max(len(queries), 1 if streamed else self.matrix.shape[1]))
+        if isinstance(candidates, int) and len(queries) == 1:
+            step = TILE
+        else:  # the rows are gathered, packed by BLAS or read several times
+            step = max(1, TILE // max(len(queries), self.matrix.shape[1] * (1 if few else 4)))
         room = np.empty(len(queries) * min(step, size), np.float32)
         for first in range(0, size, step):
             span = slice(first, min(first + step, size))

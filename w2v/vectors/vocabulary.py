@@ -73,18 +73,17 @@ class Vocabulary:
 
     @cached_property
     def rows(self) -> dict[Any, int]:
-        self._scans = self.SCANS
-        return dict(zip(self.words, range(len(self.keys)), strict=True))
+        rows: dict[Any, int] = dict(zip(self.words, range(len(self.keys)), strict=True))
+        vars(self)["find"] = rows.get  # from now on a lookup runs no Python code
+        return rows
 
     def find(self, key: object) -> int | None:
         """Give the row of exactly this key."""
-        if not isinstance(key, KEY_TYPES):
-            return None
-        if self._scans >= self.SCANS:
-            return self.rows.get(key)
         self._scans += 1
+        if self._scans > self.SCANS or type(key) not in (str, int):
+            return self.rows.get(key)
         try:
-            return self.keys.index(key if isinstance(key, str) else int(key))
+            return self.keys.index(key)
         except ValueError:
             return None
 
@@ -111,13 +110,8 @@ class Vocabulary:
         """``match`` a word that must be known."""
         row = self.match(word)
         if row is None:
-            raise self.unknown(word)
+            raise UnknownWordError(word, self)
         return row
-
-    def unknown(self, key: object) -> Exception:
-        if isinstance(key, list | np.ndarray):
-            return TypeError("expected one word, not several; to_matrix(words) gives many vectors")
-        return UnknownWordError(key, self)
 
     def candidates(self, within: Within) -> Candidates:
         if within is None:

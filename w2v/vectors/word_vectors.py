@@ -20,7 +20,15 @@ from w2v.vectors import _search
 from w2v.vectors.export import ordered_matrix
 from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Ints, Search, unit
 from w2v.vectors.texts import Text, mean_vectors
-from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, checked_words, many
+from w2v.vectors.vocabulary import (
+    KEY_TYPES,
+    Key,
+    UnknownWordError,
+    Vocabulary,
+    Within,
+    checked_words,
+    many,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,17 +54,12 @@ class WordVectors(Mapping[Key, Floats]):
         self, words: Iterable[Key], matrix: ArrayLike, counts: ArrayLike | None = None
     ) -> None:
         keys = checked_words(words)
-        rows = _floats(matrix)
-        if rows.ndim != 2 or len(rows) != len(keys) or not rows.shape[1]:
-            raise ValueError(
-                f"{len(keys):,} words need a matrix of shape ({len(keys)}, dim), not {rows.shape}"
-            )
         if counts is not None:
             counts = np.asarray(counts)
-            if counts.shape != (len(keys),) or counts.dtype.kind not in "iu" or (counts < 0).any():
-                raise ValueError(f"counts must be {len(keys):,} integers, none of them negative")
+            if counts.dtype.kind not in "iu" or (counts < 0).any():
+                raise ValueError("counts must be integers, none of them negative")
             counts = counts.astype(np.int64)
-        self._adopt(Record(keys, rows, counts), None)
+        self._adopt(Record(keys, _floats(matrix), counts), None)
         self._search.check()
 
     @classmethod
@@ -134,9 +137,12 @@ class WordVectors(Mapping[Key, Floats]):
         return self._vocabulary.find(key) is not None
 
     def __getitem__(self, key: Key) -> Floats:
-        row = self._vocabulary.find(key)
+        try:
+            row = self._vocabulary.find(key)
+        except TypeError:
+            raise TypeError(f"{key!r:.60} is not a key; to_matrix takes several words") from None
         if row is None:
-            raise self._vocabulary.unknown(key)
+            raise UnknownWordError(key, self._vocabulary)
         return self._matrix[row]  # type: ignore[no-any-return]
 
     def __eq__(self, other: object) -> bool:
@@ -227,7 +233,10 @@ class WordVectors(Mapping[Key, Floats]):
         if len(words) < 3:
             raise ValueError(f"odd_one_out needs at least 3 words, not {len(words)}")
         directions = unit(self._matrix[[self._vocabulary.row(word) for word in words]])
-        return words[int((directions @ directions.sum(axis=0)).argmin())]
+        centre = directions.sum(axis=0)
+        if math.isnan(centre.sum()):
+            self._search.check()
+        return words[int((directions @ centre).argmin())]
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
@@ -256,16 +265,13 @@ class WordVectors(Mapping[Key, Floats]):
         Only the words ``within`` take part, as questions and as answers. Questions with any other
         word are left out, so read each score together with its ``coverage``.
         """
-        from w2v.vectors.evaluation import Evaluation
-        from w2v.vectors.questions import Analogies, read_questions
+        from w2v.vectors.evaluation import evaluate
+        from w2v.vectors.questions import read_questions
 
         multiply, candidates = _multiplies(method), self._vocabulary.candidates(within)
-        exact = true_or_false("case_sensitive", case_sensitive)
+        fold = str if true_or_false("case_sensitive", case_sensitive) else str.upper
         test = read_questions(path)
-        evaluation = Evaluation(self._vocabulary, self._search, candidates, exact)
-        if isinstance(test, Analogies):
-            return evaluation.analogies(test, multiply)
-        return evaluation.word_pairs(test)
+        return evaluate(test, self._vocabulary, self._search, candidates, fold, multiply)
 
     def to_matrix(
         self,
@@ -282,7 +288,7 @@ class WordVectors(Mapping[Key, Floats]):
         """
         padding = true_or_false("padding", padding)
         one_of("missing", missing, ("error", "zeros", "mean"))
-        return ordered_matrix(self._vocabulary, self._matrix, words, padding, missing)
+        return ordered_matrix(self._vocabulary, self._search, words, padding, missing)
 
     def save(
         self, path: StrPath, *, format: str | None = None, replace_blanks: bool = False

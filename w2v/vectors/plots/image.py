@@ -28,8 +28,8 @@ FONT = "DejaVu Sans"  # comes with matplotlib
 def draw_map(word_map: WordMap, path: StrPath | None, kind: str | None) -> Figure:
     labels = [label(word) for word in word_map.words]
     families = _families("".join(labels))
-    plain = FontProperties(families, size=10)
-    large = FontProperties(families, size=12.5)
+    plain = FontProperties(family=families, size=10)
+    large = FontProperties(family=families, size=12.5)
     fonts = [large if i < word_map.named else plain for i in range(len(labels))]
     with _settings():
         ruler = FigureCanvasAgg(Figure(dpi=DPI)).get_renderer()  # type: ignore[no-untyped-call]
