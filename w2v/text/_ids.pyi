@@ -15,6 +15,7 @@ def likely_pairs(
 ) -> NDArray[np.int64]: ...
 def join_pairs(
     ids: NDArray[np.int32],
+    masks: NDArray[np.uint64],
     starts: NDArray[np.int64],
     seconds: NDArray[np.int32],
     joined: NDArray[np.int32],

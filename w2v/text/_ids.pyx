@@ -113,6 +113,7 @@ def likely_pairs(const int32_t[::1] ids, const float[:, ::1] words, const uint16
 
 def join_pairs(
     int32_t[::1] ids,
+    const uint64_t[::1] masks,
     const int64_t[::1] starts,
     const int32_t[::1] seconds,
     const int32_t[::1] joined,
@@ -120,6 +121,7 @@ def join_pairs(
     """Join pairs in place from the left. Return how many ids were written and how many read.
 
     The words that make a phrase after word i are ``seconds[starts[i + 1]:starts[i + 2]]``, sorted.
+    For each, ``masks[i + 1]`` has bit (id mod 64) set, which saves most searches.
     The last id is not read unless it ends a phrase, since it may begin one with the next chunk.
     """
     cdef Py_ssize_t i = 0, n = 0, low, size, half
@@ -128,9 +130,9 @@ def join_pairs(
         while i < ids.shape[0] - 1:
             id = ids[i]
             i += 1
-            low = starts[id + 1]
-            size = starts[id + 2] - low
-            if size:
+            if masks[id + 1] >> (ids[i] & 63) & 1:
+                low = starts[id + 1]
+                size = starts[id + 2] - low
                 while size > 1:
                     half = size >> 1
                     low += half * (seconds[low + half] <= ids[i])

@@ -1,8 +1,9 @@
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 cdef enum:
     END = -1  # the id of a sentence's end, and the length of its span
-    MISSING = -2  # the id of a word that the lexicon lacks
+    MISSING = -2  # the id of a word that is left out
     PADDING = 16  # words are read in whole loads, so this many bytes must follow any text
     WINDOW = 512  # words looked up together
 
@@ -18,12 +19,15 @@ cdef struct Slot:
     int32_t id
 
 
+@cython.final
 cdef class Buffer:
     cdef uint8_t* data
     cdef Py_ssize_t size, capacity
+    cdef int grow(self, Py_ssize_t capacity) except -1 nogil
     cdef uint8_t* extend(self, Py_ssize_t n) except NULL nogil
 
 
+@cython.final
 cdef class Lexicon:
     cdef object table
     cdef Slot* slots
@@ -33,8 +37,8 @@ cdef class Lexicon:
     cdef int resize(self, int bits) except -1
     cdef const uint8_t* word(self, int32_t id, int64_t* length) noexcept nogil
     cdef Slot* probe(self, Slot key, const uint8_t* word, int64_t length) noexcept nogil
-    cdef void find(
-        self, const uint8_t* text, const Span* spans, Py_ssize_t n, int32_t* ids
+    cdef Py_ssize_t find(
+        self, const uint8_t* text, const Span* spans, Py_ssize_t n, int32_t* ids, int* missing
     ) noexcept nogil
     cdef int32_t add(self, const uint8_t* word, int64_t length) except MISSING
 

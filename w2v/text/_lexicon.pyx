@@ -5,10 +5,11 @@ for an integer.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -39,6 +40,22 @@ cdef inline uint64_t load(const uint8_t* p) noexcept nogil:
     cdef uint64_t value
     memcpy(&value, p, 8)
     return value
+
+
+cdef inline bint same(const uint8_t* a, const uint8_t* b, int64_t length) noexcept nogil:
+    """Compare words of eight bytes or more."""
+    cdef uint64_t difference = load(a + length - 8) ^ load(b + length - 8)
+    cdef int64_t i
+    for i in range(0, length - 8, 8):
+        difference |= load(a + i) ^ load(b + i)
+    return difference == 0
+
+
+cdef inline void copy_word(uint8_t* to, const uint8_t* word, int64_t length) noexcept nogil:
+    if length <= PADDING:
+        memcpy(to, word, PADDING)
+    else:
+        memcpy(to, word, length)
 
 
 cdef inline Slot key_of(const uint8_t* word, int64_t length) noexcept nogil:
@@ -72,17 +89,18 @@ cdef class Buffer:
     def __dealloc__(self):
         free(self.data)
 
+    cdef int grow(self, Py_ssize_t capacity) except -1 nogil:
+        cdef void* grown = realloc(self.data, capacity)
+        if grown == NULL:
+            with gil:
+                raise MemoryError("there is not enough memory for the corpus's words")
+        self.data, self.capacity = <uint8_t*> grown, capacity
+        return 0
+
     cdef uint8_t* extend(self, Py_ssize_t n) except NULL nogil:
         """Make room for n more bytes, and return where they go."""
-        cdef Py_ssize_t needed = self.size + n + PADDING
-        cdef void* grown
-        if needed > self.capacity:
-            needed = max(needed, 2 * self.capacity)
-            grown = realloc(self.data, needed)
-            if grown == NULL:
-                with gil:
-                    raise MemoryError("there is not enough memory for the corpus's words")
-            self.data, self.capacity = <uint8_t*> grown, needed
+        if self.size + n + PADDING > self.capacity:
+            self.grow(max(self.size + n + PADDING, 2 * self.capacity))
         self.size += n
         return self.data + self.size - n
 
@@ -140,19 +158,19 @@ cdef class Lexicon:
                 if length <= INLINE:
                     break
                 stored = self.word(slot.id, &stored_length)
-                if stored_length == length and memcmp(stored, word, length) == 0:
+                if stored_length == length and same(stored, word, length):
                     break
             at = (at + 1) & (self.n_slots - 1)
             slot = &self.slots[at]
         return slot
 
-    cdef void find(
-        self, const uint8_t* text, const Span* spans, Py_ssize_t n, int32_t* ids
+    cdef Py_ssize_t find(
+        self, const uint8_t* text, const Span* spans, Py_ssize_t n, int32_t* ids, int* missing
     ) noexcept nogil:
-        """Look up at most WINDOW words."""
+        """Look up at most WINDOW words. List the missing ones, and return their number."""
         cdef Slot[WINDOW] keys
         cdef Py_ssize_t[WINDOW] homes, unsure
-        cdef Py_ssize_t i, j, n_unsure = 0
+        cdef Py_ssize_t i, j, n_unsure = 0, n_missing = 0
         cdef const Slot* slots = self.slots
         cdef const Slot* slot
         cdef int shift = self.shift
@@ -172,7 +190,10 @@ cdef class Lexicon:
         for j in range(n_unsure):
             i = unsure[j]
             slot = self.probe(keys[i], text + spans[i].start, spans[i].length)
-            ids[i] = slot.id if slot.tail else MISSING
+            ids[i] = slot.id
+            missing[n_missing] = i
+            n_missing += slot.tail == 0
+        return n_missing
 
     cdef int32_t add(self, const uint8_t* word, int64_t length) except MISSING:
         cdef Slot key = key_of(word, length)
@@ -183,7 +204,7 @@ cdef class Lexicon:
             raise word_too_long(word[:40])
         if self.size == MOST:
             raise ValueError(f"the corpus has more than the limit of {MOST:,} distinct words")
-        memcpy(self.text.extend(length), word, length)
+        copy_word(self.text.extend(length), word, length)
         (<int64_t*> self.starts.extend(8))[0] = self.text.size
         key.id = self.size
         slot[0] = key
@@ -199,6 +220,7 @@ cdef class Lexicon:
         cdef const uint8_t* word
         cdef int64_t length
         for i in range(ids.shape[0]):
+            PyErr_CheckSignals()
             word = self.word(ids[i], &length)
             if length != INTEGER_BYTES or word[0] < UNSIGNED:
                 keys.append(PyUnicode_DecodeUTF8(<const char*> word, length, NULL))
@@ -211,7 +233,7 @@ cdef class Lexicon:
     def encode(self, keys):
         """Return the ids of strings and integers, adding those that are new."""
         packer = Packer(self)
-        packer.add_keys(keys)
+        packer.add_keys(keys, False)
         return packer.finish()
 
 
@@ -230,36 +252,37 @@ cdef class Batch:
         self.ids, self.new_places = Buffer(), Buffer()
         self.new_text, self.new_spans = Buffer(), Buffer()
 
-    def __len__(self):
-        return self.ids.size // 4
-
     cdef int append(self, const uint8_t* text, const Span* spans, Py_ssize_t n) except -1 nogil:
         """Look up at most WINDOW words."""
-        cdef Py_ssize_t i, first = self.ids.size // 4
+        cdef int[WINDOW] missing
+        cdef Py_ssize_t i, j, first = self.ids.size // 4
         cdef int32_t* ids = <int32_t*> self.ids.extend(4 * n)
         cdef Span* span
-        self.lexicon.find(text, spans, n, ids)
-        for i in range(n):
-            if ids[i] == MISSING:
-                (<int64_t*> self.new_places.extend(8))[0] = first + i
-                span = <Span*> self.new_spans.extend(sizeof(Span))
-                span.start, span.length = self.new_text.size, spans[i].length
-                memcpy(self.new_text.extend(span.length), text + spans[i].start, span.length)
+        for j in range(self.lexicon.find(text, spans, n, ids, missing)):
+            i = missing[j]
+            (<int64_t*> self.new_places.extend(8))[0] = first + i
+            span = <Span*> self.new_spans.extend(sizeof(Span))
+            span.start, span.length = self.new_text.size, spans[i].length
+            copy_word(self.new_text.extend(span.length), text + spans[i].start, span.length)
         return 0
 
     def finish(self):
         cdef int32_t[WINDOW] found
+        cdef int[WINDOW] missing
         cdef int32_t* ids = <int32_t*> self.ids.data
         cdef const uint8_t* text = self.new_text.data
         cdef const Span* spans = <Span*> self.new_spans.data
         cdef const int64_t* places = <int64_t*> self.new_places.data
-        cdef Py_ssize_t i, n = self.new_places.size // 8
-        for i in range(n):
-            if i % WINDOW == 0:  # this also brings the slots into the cache
-                self.lexicon.find(text, spans + i, min(n - i, WINDOW), found)
-            ids[places[i]] = found[i % WINDOW]
-            if ids[places[i]] == MISSING:
-                ids[places[i]] = self.lexicon.add(text + spans[i].start, spans[i].length)
+        cdef Py_ssize_t i, j, n, left = self.new_places.size // 8
+        while left:
+            n = min(left, WINDOW)
+            # Another batch may have added some since, and this brings the slots into the cache.
+            for j in range(self.lexicon.find(text, spans, n, found, missing)):
+                i = missing[j]
+                found[i] = self.lexicon.add(text + spans[i].start, spans[i].length)
+            for i in range(n):
+                ids[places[i]] = found[i]
+            spans, places, left = spans + n, places + n, left - n
         result = np.frombuffer(self.ids.data[:self.ids.size] if ids else b"", np.int32)
         self.ids.size = self.new_text.size = self.new_spans.size = self.new_places.size = 0
         return result
@@ -312,21 +335,23 @@ cdef class Packer(Batch):
             raise ValueError(f"the id {key} does not fit in 64 bits; pass it as a string")
         return self.add_integer(<uint64_t> key if overflow else <uint64_t> value, overflow)
 
-    def add_keys(self, keys):
+    def add_keys(self, keys, bint ends):
+        """Add keys, and then a sentence's end if ``ends``. Return about how many ids wait."""
         for key in keys:
             self.add_key(key)
+        if ends:
+            self.room(END)
+        return self.ids.size // 4
 
-    def add_integers(self, const int64_t[:, ::1] rows, bint is_unsigned, bint ends):
-        """Add each row, as a whole sentence if ``ends``."""
-        cdef Py_ssize_t i, j
-        for i in range(rows.shape[0]):
-            for j in range(rows.shape[1]):
-                self.add_integer(rows[i, j], is_unsigned)
-            if ends:
+    def add_integers(self, const int64_t[::1] values, bint is_unsigned, Py_ssize_t width):
+        """Add values, ending a sentence after every ``width``. Return as ``add_keys`` does."""
+        cdef Py_ssize_t i, end = width
+        for i in range(values.shape[0]):
+            self.add_integer(values[i], is_unsigned)
+            if i + 1 == end:
                 self.room(END)
-
-    def end_sentence(self):
-        self.room(END)
+                end += width
+        return self.ids.size // 4
 
     def finish(self):
         self.flush()

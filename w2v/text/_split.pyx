@@ -11,6 +11,7 @@ import numpy as np
 
 cdef enum:
     STRIDE = WINDOW >> 1  # bytes split at a time: each may end both a word and a line
+    HEAVIEST = 63
     SPACE = 32
     NEWLINE = 10
     # A character's entry: what it becomes (a space if it separates words), then its traits.
@@ -174,26 +175,24 @@ cdef class Splitter:
         cdef Py_ssize_t at, n = len(data)
         cdef uint32_t code = 0, entry
         for at in range(n - 1, 0, -1):
-            if text[at] & 0xC0 == 0x80 and at >= n - 3:
-                continue
             if decode(text + at, n - at, &code):
                 entry = self.entry(code)
-                if entry & CODE <= SPACE and self.is_gap[entry & CODE]:
+                if entry & CODE in (SPACE, NEWLINE):
                     return at
                 if self.by_character and not entry & MARK:
                     return at
-            elif at < n - 3 and (text[at] & 0xC0 != 0x80 or text[at - 1] < 0x80):
+            elif at < n - 3 and text[at] >= 0xC0:
                 return at + 1  # not UTF-8: pass it on, for scan to report
         return 0
 
-    def survey(self, Lexicon lexicon, const int64_t[::1] counts, int clause_weight):
-        """Flag the words that folding may have left unnormalised, and weigh the clauses.
+    def survey(self, Lexicon lexicon, const int64_t[::1] counts):
+        """Flag the words that folding may have left unnormalised, and weigh all of them.
 
-        Returns the flags, and the share of the text's bytes in words of ``clause_weight`` or more.
+        Returns the flags, then how many tokens and how many bytes have each weight.
         """
-        flags = np.zeros(counts.shape[0], np.uint8)
+        flags, totals = np.zeros(counts.shape[0], np.uint8), np.zeros((2, HEAVIEST + 1))
         cdef uint8_t[::1] unstable = flags
-        cdef double in_clauses = 0, total = 0
+        cdef double[:, ::1] by_weight = totals
         cdef int32_t id
         cdef int64_t at, length, weight
         cdef uint32_t code = 0, entry, previous
@@ -206,10 +205,10 @@ cdef class Splitter:
             while at < length:
                 at += decode(word + at, length - at, &code) or length
                 entry = self.entry(code)
-                unstable[id] |= (entry & (UNSTABLE | previous & STACKS)) != 0
+                if entry & (UNSTABLE | previous & STACKS):
+                    unstable[id] = True
                 weight += entry >> WEIGHT_SHIFT & 0xF
                 previous = entry
-            total += <double> counts[id] * length
-            if weight >= clause_weight:
-                in_clauses += <double> counts[id] * length
-        return flags, in_clauses / total if total else 0.0
+            by_weight[0, min(weight, HEAVIEST)] += counts[id]
+            by_weight[1, min(weight, HEAVIEST)] += <double> counts[id] * length
+        return flags, totals[0], totals[1]

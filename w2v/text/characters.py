@@ -1,12 +1,11 @@
 """What each split makes of one character. The compiled splitter asks once and remembers."""
 
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-# Scripts written without spaces, each with a weight: a run that weighs CLAUSE_WEIGHT or more
-# (4 Chinese characters, 6 hiragana, 12 of the others) is more likely a clause than a word.
-CLAUSE_WEIGHT = 12
+# Scripts written without spaces, weighted by how much of a word one character is.
 _WEIGHTS = {"CJK": 3, "HIRAGANA": 2, "KATAKANA": 1, "THAI": 1, "LAO": 1, "KHMER": 1, "MYANMAR": 1}
 
 
@@ -20,6 +19,17 @@ class Traits(NamedTuple):
 
 def normal_form(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower())
+
+
+def is_unsegmented(tokens: Sequence[float], sizes: Sequence[float]) -> bool:
+    """Judge a text by how many tokens, and how many bytes, have each weight.
+
+    Seven Chinese characters in a row (21) are seldom a word. Four (12) often are, but never
+    in most of a segmented text's tokens.
+    """
+    half = sum(sizes) / 2
+    mostly_long = sum(tokens[12:]) > sum(tokens[1:12])
+    return sum(sizes[21:]) > half or (mostly_long and sum(sizes[1:]) > half)
 
 
 def _gap(character: str) -> Traits:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
+from io import IncrementalNewlineDecoder, StringIO
 from itertools import chain
 from typing import Any
 
@@ -71,8 +72,6 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Yield each line with its end, which may be LF, CRLF or CR."""
-        from io import StringIO
-
         unfinished: list[str] = []
         for text in self._decode(self._open()):
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1  # a last CR may await its LF
@@ -87,10 +86,9 @@ class TextFile:
         first = next(chunks, b"")
         marked = [name for mark, name in _MARKS.items() if first.startswith(mark)]
         self.encoding = marked[0] if marked else self.encoding
-        # These bytes would decode, and every letter would become a word.
-        if not self.encoding.startswith(("utf-16", "utf-32")) and first[:1000].count(0) > min(
-            len(first) // 5, 200
-        ):
+        # Such bytes would decode, and every letter would become a word.
+        mostly_zeros = 5 * first.count(0, 0, 1000) > min(len(first), 1000)
+        if mostly_zeros and not self.encoding.startswith(("utf-16", "utf-32")):
             raise ValueError(
                 f"{self.name} is full of zero bytes, so it is not {self.encoding} text; unpack it "
                 "if it is an archive, or pass encoding= (--encoding), such as utf-16-le"
@@ -138,8 +136,6 @@ class TextFile:
 
     def _line_at(self, offset: int) -> int:
         """Read the file again, so that good files never pay for counting lines."""
-        from io import IncrementalNewlineDecoder
-
         characters = codecs.getincrementaldecoder(self.encoding)("replace")
         decoder = IncrementalNewlineDecoder(characters, translate=True)
         line = 1

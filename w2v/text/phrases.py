@@ -41,7 +41,7 @@ def find_phrases(scan: Scan, min_count: int) -> tuple[Pair, ...]:
     for likely in parallel_map(
         lambda ids: _ids.likely_pairs(ids, words, sketch), scan.store.chunks(1), scan.threads
     ):
-        packer.add_integers(likely[None], False, False)
+        packer.add_integers(likely, False, 0)
         tally.count(packer.finish())
     frequent = choose_vocabulary(tally.counts, tally.order, least)
     pairs = np.stack(np.divmod(np.array(tally.lexicon.keys(frequent), np.int64), 1 << 32), axis=1)
@@ -59,6 +59,8 @@ def join_phrases(scan: Scan, pairs: Sequence[Pair]) -> None:
         return
     keys = (key for a, b in pairs for key in (a, b, phrase(a, b)))
     firsts, seconds, joined = scan.lexicon.encode(keys).reshape(-1, 3).T
+    masks = np.zeros(len(scan.lexicon) + 1, np.uint64)
+    np.bitwise_or.at(masks, firsts + 1, np.uint64(1) << (seconds % 64).astype(np.uint64))
     order = np.lexsort((seconds, firsts))
     starts = np.cumsum(np.bincount(firsts + 2, minlength=len(scan.lexicon) + 2), dtype=np.int64)
     seconds, joined = seconds[order], joined[order]
@@ -67,7 +69,7 @@ def join_phrases(scan: Scan, pairs: Sequence[Pair]) -> None:
         rest: NDArray[np.int32] = np.empty(0, np.int32)
         for chunk in chunks:
             ids = np.concatenate([rest, chunk])
-            n_written, n_read = _ids.join_pairs(ids, starts, seconds, joined)
+            n_written, n_read = _ids.join_pairs(ids, masks, starts, seconds, joined)
             rest = ids[n_read:]
             yield ids[:n_written]
         yield rest

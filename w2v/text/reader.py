@@ -2,21 +2,17 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from w2v.text.corpus import Corpus
-from w2v.text.files import TextFile, list_files
 from w2v.text.rules import Split, TextRules
 from w2v.text.scan import Scan, choose_vocabulary
-from w2v.text.sentences import add_sentences, add_token_lists, peek
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+from w2v.text.sources import scan_source
 
 
 def read_corpus(
@@ -59,29 +55,15 @@ def read_corpus(
     chosen = rules.with_split(split) if rules else TextRules("words" if split is None else split)
     chosen.segment("")  # a missing extra fails now
 
-    with _progress(progress) as on_ids:
-        scan = Scan(known, threads, on_ids)
-        paths, sentences = _paths_or_sentences(source)
-        if paths:
-            files = [TextFile(path, encoding) for path in list_files(paths)]
-            sentences = _scan_plain_or_read(scan, files, column, chosen)
-        elif column is not None or encoding is not None:
-            option = "column" if column is not None else "encoding"
-            raise ValueError(f"{option}= applies to files, not to sentences given in Python")
-        first, sentences = peek(sentences)
-        if first and isinstance(first[0], str):
-            add_sentences(scan, sentences, chosen)
-        elif first:
-            if split is not None and rules is None and _is_tokens(first[0]):
-                raise ValueError("split= applies to text, but token lists are taken as they are")
-            add_token_lists(scan, sentences)
+    with _progress(progress) as on_ids, closing((scan := Scan(known, threads, on_ids)).store):
+        allow_tokens = split is None or rules is not None
+        if scan_source(scan, source, chosen, column, encoding, allow_tokens):
             chosen = rules or TextRules("whitespace")
-    if not len(scan.order):
-        raise ValueError("the corpus has no words")
-    if min_count is None:
-        min_count = default_min_count(int(scan.counts.sum()))
-    chosen = replace(_with_phrases(scan, chosen, passes or 0, min_count), min_count=int(min_count))
-    return _encode(scan, min_count, max_vocab_size, len(known)), chosen
+        if not len(scan.order):
+            raise ValueError("the corpus has no words")
+        min_count = int(min_count or default_min_count(int(scan.counts.sum())))
+        chosen = replace(_with_phrases(scan, chosen, passes or 0, min_count), min_count=min_count)
+        return _encode(scan, min_count, max_vocab_size, len(known)), chosen
 
 
 def default_min_count(n_tokens: int) -> int:
@@ -96,53 +78,6 @@ def _check_count(name: str, value: object, least: int) -> None:
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if value < least:
         raise ValueError(f"{name} must be {least} or more, not {value}")
-
-
-def _is_tokens(sentence: object) -> bool:
-    return isinstance(sentence, Iterable) and not isinstance(sentence, bytes)
-
-
-def _paths_or_sentences(source: Any) -> tuple[list[Any], Iterable[Any]]:
-    if isinstance(source, str | os.PathLike):
-        return [source], ()
-    if hasattr(source, "columns"):  # iterating would give the columns' names
-        raise TypeError("the corpus is a whole data frame; pass one column, such as frame['text']")
-    if isinstance(source, bytes | Mapping | Set) or not isinstance(source, Iterable):
-        raise TypeError(
-            f"the corpus must be a path, or paths or sentences in order, not {type(source).__name__}"
-        )
-    first, items = peek(source)
-    if first and isinstance(first[0], os.PathLike):
-        return list(items), ()
-    if not first or not isinstance(first[0], str):
-        return [], items
-    rest, names = iter(items), []
-    for item in rest:
-        names.append(item)
-        if not (isinstance(item, str | os.PathLike) and os.path.isfile(item)):
-            return [], chain(names, rest)
-    raise ValueError(
-        f"every string in the corpus names a file ({names[0]!r}, ...), but strings in a list are "
-        "sentences; to read the files, pass a list of pathlib.Path"
-    )
-
-
-def _scan_plain_or_read(
-    scan: Scan, files: list[TextFile], column: str | None, rules: TextRules
-) -> Iterable[Any]:
-    """Scan plain text at once, or else return the files' sentences."""
-    tables = [file for file in files if column is not None or file.suffix in TABLE_SUFFIXES]
-    if tables:
-        from w2v.text.tables import read_column
-
-        cells = chain.from_iterable(read_column(file, column) for file in tables)
-        if column is not None:
-            return cells
-        next(cells, None)  # raises the error that lists the columns, unless the tables are empty
-    if not isinstance(rules.split, str):
-        return chain.from_iterable(file.lines() for file in files)
-    scan.add_texts((file.text() for file in files), rules)
-    return ()
 
 
 def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
@@ -172,9 +107,10 @@ def _encode(scan: Scan, min_count: int, max_vocab_size: int | None, n_known: int
             "lower min_count"
         )
     ids = scan.renumber(chosen)
-    if len(ids) == 2 * counts.sum() and len(ids) > 2:
+    n_sentences = len(ids) - counts.sum()
+    if n_sentences > max(0.95 * counts.sum(), 1):
         warnings.warn(
-            "every sentence has only one word of the vocabulary, so no word has any context; "
+            "nearly every sentence has only one word of the vocabulary, and so no context; "
             "a sentence is a whole line or string, or a list of separate tokens",
             stacklevel=4,
         )

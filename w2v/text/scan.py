@@ -12,7 +12,7 @@ from w2v._machine import parallel_map
 from w2v.text import _ids
 from w2v.text._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
 from w2v.text._split import InvalidUtf8
-from w2v.text.characters import CLAUSE_WEIGHT, normal_form
+from w2v.text.characters import is_unsegmented, normal_form
 from w2v.text.corpus import SENTENCE_END
 from w2v.text.rules import TextRules, to_utf8
 from w2v.text.store import IdStore
@@ -45,7 +45,7 @@ class Scan:
         self,
         known: Sequence[str | int] = (),
         threads: int = 1,
-        on_ids: Callable[[int], object] = int,
+        on_ids: Callable[[int], object] = lambda n: None,
     ) -> None:
         self.lexicon = Lexicon()
         self.store = IdStore()
@@ -83,6 +83,7 @@ class Scan:
         after it. So there is one lexicon however many threads there are, and it needs no lock.
         """
         splitter = rules.splitter()
+        threads = 1 if rules.split == "jieba" else self.threads  # jieba holds the GIL
 
         def look_up(block: Block) -> tuple[Batch, int]:
             try:
@@ -100,7 +101,7 @@ class Scan:
         for first in blocks:
             batches = []
             this_round = chain([first], islice(blocks, n_blocks - 1))
-            for result in parallel_map(look_up, this_round, min(self.threads, n_blocks)):
+            for result in parallel_map(look_up, this_round, min(threads, n_blocks)):
                 batches.append(result)
                 if finished:  # the last round is counted and stored while this one runs
                     self.add_ids(finished.popleft())
@@ -110,7 +111,7 @@ class Scan:
                 if n_bytes - size < EARLY_CHECK_BYTES <= n_bytes:
                     self._drain(finished)
                     self._survey(rules)
-            n_blocks = min(2 * n_blocks, BLOCKS_PER_THREAD * self.threads)
+            n_blocks = min(2 * n_blocks, BLOCKS_PER_THREAD * threads)
         self._drain(finished)
         self._normalise(self._survey(rules))
 
@@ -141,8 +142,8 @@ class Scan:
         """Refuse unsegmented text, and return the words that may not be normalised yet."""
         if not rules.lowers:
             return np.empty(0, np.int32)
-        unstable, in_clauses = rules.splitter().survey(self.lexicon, self.counts, CLAUSE_WEIGHT)
-        if rules.split == "words" and in_clauses > 0.5:
+        unstable, tokens, sizes = rules.splitter().survey(self.lexicon, self.counts)
+        if rules.split == "words" and is_unsegmented(tokens.tolist(), sizes.tolist()):
             raise ValueError(
                 "the text is mostly in a script written without spaces, so whole clauses would be "
                 "learnt as words; use --split jieba (split='jieba') for Chinese, --split chars or "
@@ -185,7 +186,7 @@ def choose_vocabulary(
     max_size: int | None = None,
     n_known: int = 0,
 ) -> NDArray[np.int32]:
-    """List the ids to keep: the known ones, then others by falling count, with ties in ``order``."""
+    """List the ids to keep: the known ones, then the rest by falling count, ties in ``order``."""
     new = order[(counts[order] >= min_count) & (order >= n_known)]
     new = new[np.argsort(-counts[new], kind="stable")]
     room = None if max_size is None else max(max_size - n_known, 0)

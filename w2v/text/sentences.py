@@ -1,11 +1,9 @@
 """Scan sentences given in Python: raw strings, token lists and integer ids."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2v.text._lexicon import Packer
 from w2v.text.rules import TextRules, one_line, to_utf8
@@ -27,56 +25,42 @@ def add_sentences(scan: Scan, sentences: Iterable[Any], rules: TextRules) -> Non
         add_token_lists(scan, map(rules.call, strings))
 
 
-def add_token_lists(scan: Scan, sentences: Iterable[Any]) -> None:
+def add_token_lists(scan: Scan, sentences: Any) -> None:
     """Scan lists or arrays of strings and integers, taking each as it is."""
     packer = Packer(scan.lexicon)
 
-    def store_if_full() -> None:
-        if len(packer) >= BATCH_IDS:
-            scan.add_ids(packer.finish())
-
-    if _holds_integers(sentences, ndim=2) and 0 < (width := np.shape(sentences)[1]) <= BATCH_IDS:
-        table: Any = sentences
-        for start in range(0, len(table), BATCH_IDS // width):
-            _add_integers(packer, table[start : start + BATCH_IDS // width], ends=True)
-            store_if_full()
-        sentences = ()
-    for position, sentence in enumerate(sentences):
-        if type(sentence) is not list and not _holds_integers(sentence, ndim=1):
-            sentence = _as_list(position, sentence)
+    def add(position: int, tokens: Any, width: int) -> None:
+        """Add a list or a flat array, in which a sentence ends after every ``width`` tokens."""
         try:
-            if type(sentence) is list and len(sentence) <= BATCH_IDS:
-                packer.add_keys(sentence)
-            else:  # in pieces, so that memory stays bounded and Ctrl-C is heard
-                for start in range(0, len(sentence), BATCH_IDS):
-                    piece = sentence[start : start + BATCH_IDS]
-                    if type(piece) is list:
-                        packer.add_keys(piece)
-                    else:
-                        _add_integers(packer, piece[None], ends=False)
-                    store_if_full()
+            if type(tokens) is list:
+                n_waiting = packer.add_keys(tokens, width > 0)
+            else:
+                values = np.ascontiguousarray(tokens, np.int64)
+                n_waiting = packer.add_integers(values, tokens.dtype.kind == "u", width)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"sentence {position}: {error}") from None
-        packer.end_sentence()
-        store_if_full()
+        if n_waiting >= BATCH_IDS:
+            scan.add_ids(packer.finish())
+
+    if _holds_integers(sentences, ndim=2) and 0 < (width := sentences.shape[1]) <= BATCH_IDS:
+        for start in range(0, len(sentences), BATCH_IDS // width):
+            add(start, sentences[start : start + BATCH_IDS // width].ravel(), width)
+        sentences = ()
+    for position, tokens in enumerate(sentences):
+        if type(tokens) is not list and not _holds_integers(tokens, ndim=1):
+            tokens = _as_list(position, tokens)
+        if len(tokens) > BATCH_IDS:  # in pieces, so that memory stays bounded and Ctrl-C is heard
+            last = (len(tokens) - 1) // BATCH_IDS * BATCH_IDS
+            for start in range(0, last, BATCH_IDS):
+                add(position, tokens[start : start + BATCH_IDS], 0)
+            tokens = tokens[last:]
+        add(position, tokens, len(tokens))
     scan.add_ids(packer.finish())
 
 
-def peek(items: Iterable[Any]) -> tuple[list[Any], Iterable[Any]]:
-    """Return a list of the first item, if there is one, and all the items."""
-    rest = iter(items)
-    first = list(islice(rest, 1))
-    return first, items if isinstance(items, list | np.ndarray) else chain(first, rest)
-
-
-def _holds_integers(value: object, ndim: int) -> bool:
-    array: Any = value
+def _holds_integers(array: Any, ndim: int) -> bool:
     return type(array) in _ARRAYS and array.ndim == ndim and array.dtype.kind in "iu"
-
-
-def _add_integers(packer: Packer, rows: NDArray[Any], ends: bool) -> None:
-    packer.add_integers(np.ascontiguousarray(rows, np.int64), rows.dtype.kind == "u", ends)
 
 
 def _as_list(position: int, sentence: Any) -> Any:

@@ -1,5 +1,6 @@
 """A growing run of ids: in memory while it is small, then in a temporary file."""
 
+import os
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import IO
@@ -19,10 +20,10 @@ class IdStore:
 
     def append(self, ids: NDArray[np.int32]) -> None:
         if self._file is None and self.size + len(ids) > len(self._memory):
-            import tempfile
+            from tempfile import TemporaryFile
 
             # The file has no name, so the system removes it even if the process is killed.
-            self._file = tempfile.TemporaryFile(prefix="w2v-", buffering=0)  # noqa: SIM115
+            self._file = TemporaryFile(buffering=0, dir=_folder())  # noqa: SIM115
             weakref.finalize(self, self._file.close)
             self._write(self._file, 0, self._memory[: self.size])
             self._memory = np.empty(0, np.int32)
@@ -53,6 +54,11 @@ class IdStore:
         self._file.truncate(4 * self.size)
         return np.asarray(np.memmap(self._file, np.int32, "r+", shape=(self.size,)))
 
+    def close(self) -> None:
+        """Free the disk now, though a traceback may keep this object for long."""
+        if self._file is not None:
+            self._file.close()
+
     def _read(self, start: int, stop: int) -> NDArray[np.int32]:
         if self._file is None:
             return self._memory[start:stop]
@@ -67,9 +73,16 @@ class IdStore:
             while data:
                 data = data[file.write(data) :]
         except OSError as error:
-            import tempfile
-
             raise OSError(
-                f"cannot keep the encoded corpus (4 bytes a word) in {tempfile.gettempdir()}: "
+                f"cannot keep the encoded corpus (4 bytes a word) in {_folder()}: "
                 f"{error.strerror}; set TMPDIR to a folder with more room"
             ) from error
+
+
+def _folder() -> str:
+    from tempfile import gettempdir
+
+    # Many systems keep /tmp in memory, and /var/tmp on disk for large files.
+    if gettempdir() == "/tmp" and "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK):
+        return "/var/tmp"
+    return gettempdir()
