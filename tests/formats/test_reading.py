@@ -99,6 +99,17 @@ def test_vector_bytes_may_look_like_separators(read_bytes):
     assert record.matrix.tobytes() == 2 * vector
 
 
+@pytest.mark.parametrize("word", ["el paso", "el rey", "vitamin c", "são paulo", "北京 大学"])
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_a_space_inside_a_binary_word_never_shifts_vectors(read_bytes, make_record, word, end):
+    record = make_record(keys=["ox", word, "elk"], dim=20)
+    data = b"3 20\n" + b"".join(
+        key.encode() + b" " + f32(*vector) + end for key, vector in rows(record)
+    )
+    with pytest.raises(ValueError, match="row [23]" if end else f"row 2.*'{word}' holds a space"):
+        read_bytes(data)
+
+
 def test_text_that_has_the_length_of_binary_is_text(read_bytes):
     assert rows(read_bytes(b"1 2\nox 1.0 2.0\n", "vectors.bin")) == [("ox", [1, 2])]
 

@@ -1,5 +1,6 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
+import re
 from collections.abc import Generator
 from contextlib import closing
 
@@ -17,6 +18,7 @@ Matrix = NDArray[np.float32]
 # come before any error about it, so a fault beyond ``limit`` is never raised.
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
+_WORD_TAIL = re.compile("([^\0- \ufffd]+) ")
 _ADVICE = "load the most frequent words only, with a limit"
 
 
@@ -96,11 +98,11 @@ def _binary_batches(source: Source, layout: Layout) -> Batches:
     for block in source.blocks(layout.start):
         block = rest + block
         words, values, used = binary_rows(block, layout.dim)
-        if not np.isfinite(values).all():
-            row = int(np.isfinite(values).all(axis=1).argmin())
+        has_line_feeds = used > len(words) + values.nbytes
+        if fault := _find_fault(words, values, has_line_feeds):
+            row, problem = fault
             yield words, values[:row]
-            word = words.split(b"\n")[row]
-            raise ValueError(f"row {rows + row + 1:,}: the vector of {show(word)} holds nan or inf")
+            raise ValueError(f"row {rows + row + 1:,}: {problem}")
         yield words, values
         rows += len(values)
         rest = block[used:]
@@ -113,6 +115,27 @@ def _binary_batches(source: Source, layout: Layout) -> Batches:
         raise _CutShort("the compressed data breaks off")
     if rest.strip():
         raise _CutShort(f"row {rows + 1:,} is incomplete")
+
+
+def _find_fault(words: bytes, values: Matrix, has_line_feeds: bool) -> tuple[int, str] | None:
+    """Find the first binary row that is not finite, or that begins with the rest of its word.
+
+    gensim writes a word such as "el paso" as it is. Where records end in a line feed, that breaks
+    the next word. Elsewhere the only sign is text followed by numbers of absurd size.
+    """
+    usual = np.abs(values) < 1e15
+    usual[:, 0] &= values.view(np.uint8)[:, 3] != ord(" ")  # four bytes of text shift no number
+    if usual.all():
+        return None
+    split = words.split(b"\n")
+    for row in np.flatnonzero(~usual.all(axis=1)).tolist():
+        tail = _WORD_TAIL.match(values[row].tobytes().decode(errors="replace"))
+        if tail and not has_line_feeds and values.shape[1] >= 8:
+            word = show(b"%b %b" % (split[row], tail[1].encode()))
+            return row, f"the word {word} holds a space, which breaks a binary file; save as text"
+        if not np.isfinite(values[row]).all():
+            return row, f"the vector of {show(split[row])} holds nan or inf"
+    return None
 
 
 class _Table:
