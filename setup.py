@@ -17,8 +17,8 @@ X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 # A module named *_<instruction set> is a stub that includes a kernel, compiled with these flags.
 INSTRUCTION_SETS = {
     "baseline": [],
-    "avx2": ["-mavx2", "-mfma", "-mbmi", "-mpopcnt"],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mbmi", "-mpopcnt"],
+    "avx2": ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"],
 }
 
 
@@ -28,7 +28,7 @@ def compile_flags(name: str) -> list[str]:
     if instruction_set is None:
         own = ["-O3" if name == "w2v._core" else "-O2", "-ffp-contract=off"]
     else:
-        own = ["-O3", "-ffp-contract=fast", "-fno-math-errno", *instruction_set]
+        own = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fno-inline-functions-called-once", *instruction_set]
     return ["-g0", *own, *(["-O1", *SANITIZE] if DEBUG else [])]
 
 
@@ -64,7 +64,7 @@ extensions = [
     Extension(
         ".".join(path.with_suffix("").parts),
         [str(path)],
-        include_dirs=["w2v/training"],
+        include_dirs=["w2v/training/kernels"],
         depends=headers,
     )
     for path in sorted(Path("w2v").rglob("*.pyx"))

@@ -11,11 +11,11 @@ import warnings
 from collections.abc import Sequence
 
 from w2v import __version__
-from w2v.cli import evaluate, files, plot, queries
+from w2v.cli import evaluate, files, plot, queries, train
 from w2v.cli.arguments import Parser
 from w2v.cli.output import complain
 
-COMMANDS = (queries, evaluate, plot, files)
+COMMANDS = (train, queries, evaluate, plot, files)
 
 # What bad input raises. Anything else is a bug, and keeps its traceback.
 USER_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError, ImportError)

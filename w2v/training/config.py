@@ -7,7 +7,9 @@ from enum import Enum
 from w2v._checks import INT32_MAX, INT32_MIN, one_of, real_number, true_or_false, whole_number
 
 MAX_EMBED_DIM = 65_536
-ENGINES = ("reference",)
+MAX_NEGATIVES = 100_000  # of the fast engine
+MAX_THREADS = 1024
+ENGINES = ("reference", "fast")
 
 
 class Mode(str, Enum):
@@ -70,6 +72,13 @@ class Config:
         check("threads", thread_count)
         if self.engine == "reference":
             self._refuse_what_the_original_lacks()
+        else:
+            check("negative_num", whole_number, 1, MAX_NEGATIVES)
+            if self.min_learning_rate > self.learning_rate:
+                raise ValueError(
+                    f"min_learning_rate ({self.min_learning_rate:g}) must not be above "
+                    f"learning_rate ({self.learning_rate:g})"
+                )
 
     def _refuse_what_the_original_lacks(self) -> None:
         for name in ("objective", "subsample", "noise_exponent", "shrink_window", "threads"):
@@ -84,7 +93,7 @@ class Config:
 
 def thread_count(name: str, value: object) -> int | None:
     """Accept a number of threads. None and -1 both ask for all cores, and give None."""
-    if value is None or (threads := whole_number(name, value)) == -1:
+    if value is None or (threads := whole_number(name, value, high=MAX_THREADS)) == -1:
         return None
     if threads < 1:
         raise ValueError(f"{name} must be at least 1, or -1 for all cores, not {threads}")

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
 
 
 class Engine(Protocol):
@@ -20,6 +22,11 @@ class Engine(Protocol):
 
     def is_finite(self) -> bool:
         """Say whether the tables hold only usable numbers."""
+
+
+class ResumableEngine(Engine, Protocol):
+    def state(self) -> dict[str, NDArray[Any]]:
+        """Return the live arrays that training changes. Writing to them restores a checkpoint."""
 
 
 class DivergenceError(ValueError):

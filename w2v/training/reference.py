@@ -1,6 +1,7 @@
 """The reference engine: the C++ original's starting tables and schedule, around ``_core``."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,28 +34,22 @@ def initial_tables(n_tables: int, vocab_size: int, dim: int, seed: int) -> NDArr
     return entries.reshape(n_tables, vocab_size, dim)
 
 
+@dataclass
+class ReferenceTables:
+    input: NDArray[np.float64]
+    output: NDArray[np.float64]
+    draws: int = 0  # of negatives; their stream runs on from one call of train to the next
+
+
 class ReferenceEngine:
-    """Trains ``w_in`` and ``w_out`` in place, for ``run_epochs``.
+    """Trains ``tables`` in place, for ``run_epochs``."""
 
-    ``draws`` is the number of negatives the model has drawn before. With the tables, it is all
-    the state there is.
-    """
-
-    def __init__(
-        self,
-        w_in: NDArray[np.float64],
-        w_out: NDArray[np.float64],
-        corpus: Corpus,
-        config: Config,
-        draws: int,
-    ) -> None:
-        self._tables = w_in.ravel(), w_out.ravel()
-        self._ids = corpus.ids
-        self._config = config
-        self._negatives = _core.NegativeSampler(corpus.counts, config.rand_seed, draws)
+    def __init__(self, tables: ReferenceTables, corpus: Corpus, config: Config) -> None:
+        self._tables, self._ids, self._config = tables, corpus.ids, config
+        self._negatives = _core.NegativeSampler(corpus.counts, config.rand_seed, tables.draws)
         self._trainer = _core.Trainer(
-            w_in,
-            w_out,
+            tables.input,
+            tables.output,
             self._negatives,
             window_size=config.window_size,
             negative_num=config.negative_num,
@@ -65,18 +60,18 @@ class ReferenceEngine:
         self._step_size = max(1, _STEP_WORK // work_per_word)
         self.steps = math.ceil(len(corpus.ids) / self._step_size)
 
-    @property
-    def draws(self) -> int:
-        return self._negatives.draws
-
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
         config = self._config
         # The rate is constant within an epoch, and the last (or only) epoch has the lowest.
         done = epoch / (config.epochs - 1) if config.epochs > 1 else 1.0
         rate = config.learning_rate * (1 - done) + config.min_learning_rate * done
         start = step * self._step_size
-        return self._trainer.train(self._ids, start, start + self._step_size, rate, loss)
+        try:
+            return self._trainer.train(self._ids, start, start + self._step_size, rate, loss)
+        finally:
+            self._tables.draws = self._negatives.draws
 
     def is_finite(self) -> bool:
         # Squares also catch entries that are finite but too large to take a cosine of.
-        return all(math.isfinite(_core.dot(table, table)) for table in self._tables)
+        flat = self._tables.input.ravel(), self._tables.output.ravel()
+        return all(math.isfinite(_core.dot(table, table)) for table in flat)

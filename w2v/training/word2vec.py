@@ -1,42 +1,47 @@
-"""Word2vec on integer ids: the twin of the C++ class."""
+"""Word2vec on integer ids: the twin of the C++ class, with a choice of two engines."""
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from w2v import _core
-from w2v._checks import INT32_MAX, row_number, whole_number
+from w2v._machine import usable_cores
 from w2v.text.corpus import Corpus
 from w2v.training import config as settings
-from w2v.training import loop
-from w2v.training.reference import ReferenceEngine, initial_tables
+from w2v.training.fast import FastEngine
+from w2v.training.model import Model, Sentences, highest
+from w2v.training.reference import ReferenceEngine, ReferenceTables, initial_tables
+from w2v.training.tables import Tables
+from w2v.vectors.context import context_probabilities, noise_weights
 
 
-class Word2Vec:
-    """Two tables with a row for each word id, and the means to train and query them.
-
-    It knows only row numbers: ``WordTokenizer`` turns text into ids and back.
-    """
+class Word2Vec(Model):
+    """Two tables with a row for each word id, and the means to train and query them."""
 
     Config = settings.Config
     Mode = settings.Mode
     Objective = settings.Objective
-    TrainStats = loop.TrainStats
 
     def __init__(self, vocab_size: int, config: settings.Config | None = None) -> None:
         if config is None:
             config = settings.Config()
         if not isinstance(config, settings.Config):
             raise TypeError(f"config must be a Word2Vec.Config, not {config!r}")
+        super().__init__(vocab_size, config.epochs)
         self._config = config
-        self._vocab_size = whole_number("vocab_size", vocab_size, 1, INT32_MAX)
-        self._w_in, self._w_out = initial_tables(
-            2, self._vocab_size, config.embed_dim, config.rand_seed
+        shape, seed = (self.vocab_size, config.embed_dim), config.rand_seed
+        self.tables: Tables | ReferenceTables = (
+            Tables(*shape, seed, config.threads or usable_cores())
+            if config.engine == "fast"
+            else ReferenceTables(*initial_tables(2, *shape, seed))
         )
-        self._draws = 0  # of negatives; their stream runs on from one call of train to the next
-        self._diverged = False
+        self._untouched = True
+        self._runs = 0  # each draws other random numbers
+        self._counts: NDArray[np.int64] | None = None  # of the latest run
+        self.tree: NDArray[np.int32] | None = None
 
     def __repr__(self) -> str:
         return f"Word2Vec({self.vocab_size}, {self.config})"
@@ -46,98 +51,79 @@ class Word2Vec:
         return self._config
 
     @property
-    def vocab_size(self) -> int:
-        return self._vocab_size
-
-    @property
-    def embed_dim(self) -> int:
-        return self.config.embed_dim
-
-    @property
     def mode(self) -> settings.Mode:
         return settings.Mode(self.config.mode)
 
-    @property
-    def input_embeddings(self) -> NDArray[np.float64]:
-        """A read-only view of W_in, whose rows are the word vectors."""
-        return self._view(self._w_in)
+    def engine(
+        self, corpus: Corpus, mobility: NDArray[np.float32] | None = None
+    ) -> FastEngine | ReferenceEngine:
+        """``mobility`` gives the fast engine a factor for the changes to each row."""
+        config, self._counts = self.config, corpus.counts
+        if isinstance(self.tables, ReferenceTables):
+            if config.epochs == 1 and config.min_learning_rate < config.learning_rate:
+                warnings.warn(
+                    "with one epoch the original's schedule trains only at min_learning_rate "
+                    f"({config.min_learning_rate:g}) and learns almost nothing; "
+                    "use 2 or more epochs",
+                    stacklevel=3,
+                )
+            return ReferenceEngine(self.tables, corpus, config)
+        seed = config.rand_seed % 2**32 + 2**32 * self._runs
+        engine = FastEngine(self.tables, corpus, config, seed, mobility, self.tree)
+        if self._untouched:
+            self.tables.widen(corpus.counts)
+        self._untouched, self._runs, self.tree = False, self._runs + 1, engine.tree
+        return engine
 
-    @property
-    def output_embeddings(self) -> NDArray[np.float64]:
-        """A read-only view of W_out, whose rows score each word as a prediction."""
-        return self._view(self._w_out)
+    def set_embeddings(self, w_in: ArrayLike, w_out: ArrayLike) -> None:
+        """Copy in both tables, to go on from values of your own."""
+        own = self.tables.input
+        tables = [np.asarray(table, own.dtype) for table in (w_in, w_out)]
+        if any(t.shape != own.shape or not np.isfinite(t).all() for t in tables):
+            raise ValueError(f"each table must hold finite numbers in shape {own.shape}")
+        own[:], self.tables.output[:] = tables
+        self._untouched = self._diverged = False
 
-    def train(
-        self,
-        sentences: Iterable[Iterable[int]] | Iterable[int] | Corpus,
-        *,
-        progress: bool = False,
-    ) -> loop.TrainStats:
-        """Train on sentences of ids; a flat list of ids is one sentence.
+    def step(self, inputs: Iterable[int], target: int, negatives: Iterable[int] = ()) -> float:
+        """Take one step of the fast engine at ``learning_rate``, and return the loss before it.
 
-        A later call goes on from the present tables, with the rate and statistics starting afresh.
-        ``progress`` draws a bar on stderr.
+        ``inputs`` predict ``target``: each by itself in skip-gram, their mean in CBOW.
         """
-        self._refuse_if_diverged()
-        corpus, config = self._as_corpus(sentences), self.config
-        if config.epochs == 1 and config.min_learning_rate < config.learning_rate:
-            warnings.warn(
-                "with one epoch the original's schedule trains only at min_learning_rate "
-                f"({config.min_learning_rate:g}) and learns almost nothing; use 2 or more epochs",
-                stacklevel=2,
-            )
-        engine = ReferenceEngine(self._w_in, self._w_out, corpus, config, self._draws)
-        position = loop.Position()
-        n_words = int(corpus.counts.sum())
-        try:
-            for _ in loop.run_epochs(
-                engine, config.epochs, position, words_per_epoch=n_words, progress=progress
-            ):
-                pass
-        except loop.DivergenceError:
-            self._diverged = True
-            raise
-        finally:
-            self._draws = engine.draws
-        if position.samples == 0:
-            warnings.warn("nothing was learned: no sentence has two words", stacklevel=2)
-        return position.stats()
+        inputs, noise = ([self._row(word) for word in words] for words in (inputs, negatives))
+        objective, target = self.config.objective, self._row(target)
+        if isinstance(self.tables, ReferenceTables) or objective == "hierarchical-softmax":
+            raise ValueError("step needs engine='fast', with negative sampling or the softmax")
+        if not inputs or bool(noise) != (objective == "negative-sampling"):
+            raise ValueError("step needs inputs and, for negative sampling alone, negatives")
+        config = replace(
+            self.config, window_size=len(inputs), negative_num=max(len(noise), 1), subsample=0.0
+        )
+        corpus = Corpus.from_ids([*inputs, target], self.vocab_size)
+        self._untouched = False
+        return FastEngine(self.tables, corpus, config, 0).train_one(inputs, target, noise)
 
-    def input_vector(self, word_id: int) -> NDArray[np.float64]:
-        """Return a copy of a word's vector."""
-        return np.array(self.input_embeddings[row_number("a word id", word_id, self.vocab_size)])
+    def samples(self, sentences: Sentences) -> list[tuple[int, int]] | list[tuple[list[int], int]]:
+        """List the samples of whole windows, before any subsampling or shrinking.
 
-    def cosine_similarity(self, a: int, b: int) -> float:
-        """Return the cosine between two words' vectors. Rounding can take it just past 1."""
-        return _core.cosine(self.input_vector(a), self.input_vector(b))
+        For skip-gram they are (centre, context word); for CBOW, (context words, centre).
+        """
+        ids, reach = self._as_corpus(sentences).ids.tolist(), self.config.window_size
+        lines = [list(line) for is_word, line in groupby(ids, lambda i: i >= 0) if is_word]
+        windows = [
+            (centre, line[max(i - reach, 0) : i] + line[i + 1 : i + 1 + reach])
+            for line in lines
+            for i, centre in enumerate(line)
+        ]
+        if self.mode == settings.Mode.CBOW:
+            return [(context, centre) for centre, context in windows if context]
+        return [(centre, word) for centre, context in windows for word in context]
 
-    def most_similar(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
-        """Return up to ``top_k`` other words as (id, cosine), highest first, ties by id."""
-        top_k = max(whole_number("top_k", top_k), 0)
-        cosines = _core.cosines(self.input_embeddings, self.input_vector(word_id))
-        ranked = np.argsort(-cosines, kind="stable")
-        return [(int(i), float(cosines[i])) for i in ranked[ranked != word_id][:top_k]]
-
-    def _as_corpus(self, sentences: Iterable[Iterable[int]] | Iterable[int] | Corpus) -> Corpus:
-        if isinstance(sentences, Corpus):
-            corpus = sentences
-        else:
-            corpus = Corpus.from_ids(sentences, self.vocab_size)
-        if len(corpus.counts) != self.vocab_size:
-            raise ValueError(
-                f"the corpus has a vocabulary of {len(corpus.counts):,} words, "
-                f"but the model has {self.vocab_size:,}"
-            )
-        if len(corpus.ids) == 0:
-            raise ValueError("the corpus is empty: there is no word to train on")
-        return corpus
-
-    def _view(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
-        self._refuse_if_diverged()
-        view = table.view()
-        view.flags.writeable = False
-        return view
-
-    def _refuse_if_diverged(self) -> None:
-        if self._diverged:
-            raise ValueError("this model diverged; make a new one with a lower learning rate")
+    def predict_context(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
+        """Return the ``top_k`` words likeliest to occur near this one, as (id, probability)."""
+        noise = None
+        if self.config.objective != "softmax":
+            if self._counts is None:
+                raise ValueError(f"train first: {self.config.objective} depends on word counts")
+            noise = noise_weights(self._counts, self.config.noise_exponent)
+        vector, output = self.input_vector(word_id), self.output_embeddings
+        return highest(context_probabilities(vector, output, noise=noise, tree=self.tree), top_k)

@@ -1,0 +1,193 @@
+"""The fast engine: it cuts an epoch into rounds, and runs the kernel's workers on threads."""
+
+import math
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._machine import require_memory, usable_cores
+from w2v.text.corpus import Corpus
+from w2v.training.config import Config, Mode, Objective
+from w2v.training.kernels import _sampler, _targets, kernel
+from w2v.training.kernels._barrier import Barrier
+from w2v.training.tables import Tables
+from w2v.vectors.context import noise_weights
+
+# Workers see each other's changes only between rounds, so an epoch needs many. Past these
+# bounds a chunk would be too short to be worth a merge, or its copies too many for the cache.
+ROUNDS_PER_EPOCH = 400
+MIN_CHUNK, MAX_CHUNK = 512, 8192
+MIN_IDS_PER_WORKER = 20_000
+
+# Work is counted in table entries scored, of which a core does about 2e10 a second.
+STEP_WORK = 1.5e9  # for one worker
+ROW_OVERHEAD = 50  # what a row costs beyond its entries
+MAX_SOFTMAX_WORK = 5e13
+
+
+class FastEngine:
+    """Trains ``tables`` in place, for ``run_epochs``.
+
+    The tables are its whole state: every random choice follows from ``seed`` and the position.
+    A row whose ``mobility`` is below 1 takes only that share of its changes.
+    ``tree`` is the Huffman tree that W_out was trained with before, if any.
+    """
+
+    def __init__(
+        self,
+        tables: Tables,
+        corpus: Corpus,
+        config: Config,
+        seed: int,
+        mobility: NDArray[np.float32] | None = None,
+        tree: NDArray[np.int32] | None = None,
+    ) -> None:
+        self.tables, self._config = tables, config
+        n_ids, vocab_size = len(corpus.ids), len(corpus.counts)
+        self.tree = tree
+        negatives = 0
+        if config.objective == Objective.NEGATIVE_SAMPLING:
+            negatives = config.negative_num
+            n_targets = 1 + negatives
+        elif config.objective == Objective.HIERARCHICAL_SOFTMAX:
+            if self.tree is None:
+                self.tree = _targets.huffman_tree(corpus.counts)
+            n_targets = _targets.tree_height(self.tree)
+        else:
+            n_targets = vocab_size
+        softmax = config.objective == Objective.SOFTMAX
+        self._untrained_loss = math.log(vocab_size) if softmax else n_targets * math.log(2)
+        self._epoch_loss, self._epoch_samples = 0.0, 0
+
+        n_context = 2 * min(config.window_size, _longest_reach(corpus, config.window_size))
+        cbow = config.mode == Mode.CBOW
+        rows_per_id = n_context + 2 * n_targets if cbow else n_context * max(n_targets, 6)
+        work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
+        self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
+        if softmax:
+            _refuse_slow_softmax(work_per_id * n_ids * config.epochs, vocab_size)
+
+        chunk = min(max(n_ids // (ROUNDS_PER_EPOCH * self.workers), MIN_CHUNK), MAX_CHUNK)
+        chunk = max(chunk, vocab_size // 128)  # each round also scans a bit for every row
+        chunk = max(1, min(chunk, int(STEP_WORK / work_per_id)))
+        self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
+        self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
+
+        self.sampler = _sampler.Sampler(
+            corpus.ids,
+            _keep_thresholds(corpus.counts, config.subsample),
+            _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent)),
+            seed % 2**64,
+            config.window_size,
+            n_context // 2,
+            config.shrink_window,
+            negatives,
+        )
+        require_memory(
+            self.workers * min(3 * chunk + n_context, 2 * vocab_size) * tables.rows[0].nbytes,
+            f"the private rows of {self.workers} threads",
+            "use fewer threads",
+        )
+        self._rounds = kernel.Rounds(
+            tables.rows,
+            tables.dim,
+            self.sampler,
+            cbow=cbow,
+            objective=list(Objective).index(Objective(config.objective)),
+            links=self.tree,
+            max_targets=n_targets,
+            mobility=mobility,
+            n_workers=self.workers,
+            n_rounds=self.n_rounds,
+        )
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        return {"rows": self.tables.rows}
+
+    def rate(self, epoch: float) -> float:
+        """The rate falls in a straight line from the first word to the last."""
+        first, last = self._config.learning_rate, self._config.min_learning_rate
+        return first + (last - first) * epoch / self._config.epochs
+
+    def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
+        start, stop = (self.n_rounds * s // self.steps for s in (step, step + 1))
+        # Results depend on the number of workers, not on how many threads take turns as them.
+        # Where they do take turns, shorter runs of rounds keep Ctrl-C prompt.
+        threads = min(self.workers, usable_cores())
+        length = math.ceil((stop - start) * threads / self.workers)
+        for first in range(start, stop, max(length, 1)):
+            self.run_rounds(epoch, first, min(first + length, stop), threads)
+        step_loss, samples = self._rounds.take_totals()
+        if step == 0:
+            self._epoch_loss, self._epoch_samples = 0.0, 0
+        self._epoch_loss += step_loss
+        self._epoch_samples += samples
+        return loss + step_loss, samples
+
+    def run_rounds(self, epoch: int, start: int, stop: int, threads: int) -> None:
+        barrier = Barrier(threads)
+        rate = self.rate(epoch)
+        job = epoch, start, stop, rate, (self.rate(epoch + 1) - rate) / self.n_rounds
+        others = [
+            threading.Thread(target=self._rounds.run, args=(barrier, party, *job), name="w2v")
+            for party in range(1, threads)
+        ]
+        try:
+            for thread in others:
+                thread.start()
+            self._rounds.run(barrier, 0, *job)
+        finally:
+            barrier.abort()  # if this thread never arrived; after the last round it does nothing
+            for thread in others:
+                if thread.ident is not None:
+                    thread.join()
+
+    def train_one(self, context: Sequence[int], target: int, negatives: Sequence[int]) -> float:
+        """Train on one given sample at the starting rate, and return its loss."""
+        self._rounds.step(context, target, negatives, self.rate(0))
+        return self._rounds.take_totals()[0]
+
+    def is_finite(self) -> bool:
+        # Scores are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
+        worst = 2 * self._untrained_loss * self._epoch_samples
+        return self._epoch_loss <= worst + 1 and self.tables.is_finite()
+
+
+def _longest_reach(corpus: Corpus, window: int) -> int:
+    """Bound how far a window reaches. A huge one is how users ask for whole sentences."""
+    if window <= 32:  # not worth a pass over the corpus
+        return window
+    longest, last_end = 1, -1
+    for start in range(0, len(corpus.ids), 1 << 22):
+        ends = start + np.flatnonzero(corpus.ids[start : start + (1 << 22)] < 0)
+        longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
+        last_end = int(ends.max(initial=last_end))
+    return longest
+
+
+def _keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.uint32]:
+    """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
+    total = int(counts.sum())
+    ratio = subsample * total / np.maximum(counts, 1) if subsample else np.ones(len(counts))
+    keep = np.minimum(np.sqrt(ratio) + ratio, 1)
+    kept = float((keep * counts).sum())
+    if kept < min(total / 2, 50_000):
+        warnings.warn(
+            f"subsample={subsample:g} keeps only about {kept:,.0f} of the corpus's {total:,} "
+            "words in each epoch; subsample=0 keeps all",
+            stacklevel=2,
+        )
+    return np.concatenate([[0], np.ceil(keep * 2**31)]).astype(np.uint32)
+
+
+def _refuse_slow_softmax(work: float, vocab_size: int) -> None:
+    if work > MAX_SOFTMAX_WORK:
+        raise ValueError(
+            f"objective='softmax' scores all {vocab_size:,} words for every sample, which here "
+            f"would take some {work / MAX_SOFTMAX_WORK:,.0f} hours of processor time; use "
+            "'negative-sampling' or 'hierarchical-softmax', or a smaller max_vocab_size"
+        )

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Sampler:
+    def __init__(
+        self,
+        ids: NDArray[np.int32],
+        keep: NDArray[np.uint32],
+        alias: NDArray[np.uint32],
+        seed: int,
+        window: int,
+        margin: int,
+        shrink: bool,
+        negatives: int,
+    ) -> None: ...
+    def samples(
+        self, epoch: int, start: int, stop: int
+    ) -> list[tuple[int, list[int], list[int]]]: ...
+
+def fill_uniform(rows: NDArray[np.float32], first_row: int, seed: int, limit: float) -> None: ...

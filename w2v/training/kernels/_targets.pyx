@@ -1,0 +1,60 @@
+"""What a centre word is set against: a noise distribution, or a Huffman tree."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t
+
+import numpy as np
+
+
+def alias_table(weights):
+    """Vose's table: bucket i gives word i with probability row[0] / 2^32, else word row[1]."""
+    shares = weights * (len(weights) / weights.sum())
+    table = np.zeros((len(weights), 2), np.uint32)
+    table[:, 1] = np.where(shares > 0, np.arange(len(weights)), shares.argmax())
+    cdef double[::1] share = shares
+    cdef uint32_t[:, ::1] buckets = table
+    cdef Py_ssize_t[::1] small = np.concatenate(
+        [np.flatnonzero(shares < 1), np.flatnonzero(shares >= 1)]
+    )
+    # small[:large] are short of a full bucket. Once the word at `large` has given enough away,
+    # it becomes the last of them.
+    cdef Py_ssize_t i = 0, large = np.count_nonzero(shares < 1)
+    while i < large < small.shape[0]:
+        buckets[small[i], 0] = <uint32_t>(max(share[small[i]], 0.0) * 4294967296.0)
+        buckets[small[i], 1] = small[large]
+        share[small[large]] -= 1 - share[small[i]]
+        large += share[small[large]] < 1
+        i += 1
+    return table
+
+
+def huffman_tree(counts):
+    """Return each node's link, 2 * parent + branch.
+
+    Entries 0 to V - 1 are the words; entry V + n is inner node n. The root's link is -1.
+    """
+    cdef Py_ssize_t n_words = len(counts), node, branch, child, leaf = 0, inner = n_words
+    cdef Py_ssize_t[::1] leaves = np.argsort(counts, kind="stable")
+    # Unseen words count as seen once, or they would hang from one long chain.
+    cdef int64_t[::1] weight = np.concatenate([np.maximum(counts, 1), np.zeros_like(counts)])
+    cdef int32_t[::1] links = np.full(2 * n_words, -1, np.int32)
+    # Inner nodes are made in order of weight, so the lightest node heads one of two queues.
+    for node in range(n_words, 2 * n_words - 1):
+        for branch in range(2):
+            if leaf < n_words and (inner == node or weight[leaves[leaf]] <= weight[inner]):
+                child = leaves[leaf]
+                leaf += 1
+            else:
+                child = inner
+                inner += 1
+            links[child] = 2 * (node - n_words) + branch
+            weight[node] += weight[child]
+    return np.asarray(links)
+
+
+def tree_height(const int32_t[::1] links):
+    """Count the inner nodes on the longest path."""
+    cdef Py_ssize_t node, n_words = links.shape[0] // 2
+    cdef int32_t[::1] depth = np.zeros(2 * n_words, np.int32)
+    for node in range(2 * n_words - 3, -1, -1):  # parents come after their children
+        depth[node] = depth[n_words + (links[node] >> 1)] + 1
+    return int(np.max(depth))

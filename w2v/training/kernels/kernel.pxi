@@ -1,0 +1,25 @@
+# The fast engine's compiled half. Each _kernel_*.pyx includes it, and setup.py compiles those
+# with their own instruction sets.
+
+cimport cython
+from cpython.ref cimport PyObject
+from libc.math cimport log
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from w2v.training.kernels._barrier cimport Barrier
+from w2v.training.kernels._sampler cimport Chunk, Sampler
+from w2v.training.kernels.simd cimport (
+    LANES, by_bits, clamp, exponent, mantissa, popcount, power_of_two, prefetch,
+    prefetch_to_read, splat, sum_each, sum_lanes, vf,
+)
+
+from math import gcd
+
+import numpy as np
+
+from w2v.training.kernels.memory import aligned_zeros
+
+include "step.pxi"
+include "sharing.pxi"
+include "objectives.pxi"
+include "rounds.pxi"

@@ -1,0 +1,21 @@
+from libc.stdint cimport uint64_t
+
+
+cdef extern from "simd.h" nogil:
+    ctypedef float vf  # in truth LANES floats
+    enum:
+        LANES
+
+    vf splat(float x)
+    vf by_bits(int bits, vf where_set, vf elsewhere)
+    vf clamp(vf x, float limit)
+    vf power_of_two(vf x)
+    vf mantissa(vf x)
+    vf exponent(vf x)
+    vf sum_each(const vf* vectors)
+    float sum_lanes(vf x)
+    void prefetch(const void* address)
+    void prefetch_to_read(const void* address)
+    int popcount(uint64_t x)
+    bint has_avx2()
+    bint has_avx512()

@@ -1,0 +1,152 @@
+# The arithmetic of one step: one or two input rows against a tile of six output rows.
+#
+#   score[i, k] = input[i] . target[k]
+#   g[i, k]     = rate * (label[k] - sigmoid(score[i, k]))
+#   input[i]   += sum over k of g[i, k] * target[k]
+#   target[k]  += sum over i of g[i, k] * input[i]
+#
+# Twelve sums, or twelve values of g, fit in the registers of every instruction set, and all
+# steps have the same shape, so no branch is mispredicted. The numbers of one input lie SLOTS
+# floats apart, so that whole vectors cover them.
+
+cdef enum:
+    TILE = 6
+    SLOTS = 8
+
+cdef float LOG2_E = 1.44269504
+
+cdef struct Tile:
+    vf* rows[TILE]
+    int positive  # bit k: the label of target k is 1
+    int active  # bit k: target k counts; the others get g = 0
+
+cdef struct Step:
+    vf* first
+    vf* second  # with one input: the row that takes the change in its place
+    Tile tile  # with two inputs: the second one's bits follow at SLOTS
+
+cdef struct Loss:  # the log of a running product: one logarithm per chunk, not one per score
+    vf mantissas
+    vf exponents
+
+# Rows that will be needed soon. Each loop over a row prefetches one of them as it goes: asked
+# for all at once, they would fill the CPU's miss buffers and stall it.
+cdef struct Queue:
+    vf** next
+    vf** last
+
+
+cdef inline vf* next_wanted(Queue* queue) noexcept nogil:
+    queue.next += queue.next < queue.last
+    return queue.next[0]
+
+
+cdef inline Py_ssize_t vectors_for(Py_ssize_t n_floats) noexcept nogil:
+    return (n_floats + LANES - 1) // LANES
+
+
+cdef inline void score(
+    const Step* step, int n_inputs, Py_ssize_t width, vf* scores, const vf* wanted
+) noexcept nogil:
+    cdef vf sums[2 * SLOTS]
+    cdef vf target
+    cdef Py_ssize_t d, k
+    for k in range(2 * SLOTS):
+        sums[k] = splat(0)
+    for d in range(width):
+        prefetch(wanted + d)
+        for k in range(TILE):
+            target = step.tile.rows[k][d]
+            sums[k] += step.first[d] * target
+            if n_inputs == 2:
+                sums[SLOTS + k] += step.second[d] * target
+    for k in range(vectors_for(n_inputs * SLOTS)):
+        scores[k] = sum_each(&sums[k * LANES])
+
+
+cdef inline void logistic_gradient(
+    const Tile* tile, int n_inputs, float rate, vf* numbers, Loss* loss
+) noexcept nogil:
+    """Turn scores into g. With sign = +-1 and e = exp(-sign * score), the loss is log(1 + e)."""
+    cdef vf sign, e, product
+    cdef Py_ssize_t k
+    for k in range(vectors_for(n_inputs * SLOTS)):
+        sign = by_bits(tile.positive >> k * LANES, splat(1), splat(-1))
+        e = power_of_two(clamp(sign * -LOG2_E * numbers[k], 30))
+        e = by_bits(tile.active >> k * LANES, e, splat(0))
+        numbers[k] = rate * sign * e / (splat(1) + e)
+        product = loss.mantissas * (splat(1) + e)
+        loss.exponents += exponent(product)
+        loss.mantissas = mantissa(product)
+
+
+cdef inline double total_loss(const Loss* loss) noexcept nogil:
+    cdef double total = 0
+    cdef int lane
+    for lane in range(LANES):
+        total += log((<float*>&loss.mantissas)[lane]) + log(2) * (<float*>&loss.exponents)[lane]
+    return total
+
+
+cdef inline void update(
+    const Step* step, int n_inputs, Py_ssize_t width, const vf* numbers, const vf* wanted
+) noexcept nogil:
+    """Update both sides in one pass, each from the other's old values."""
+    cdef vf* rows[TILE]
+    cdef vf g[2 * SLOTS]
+    cdef vf* first = step.first
+    cdef vf* second = step.second
+    cdef vf a, b, a_change, b_change, target
+    cdef Py_ssize_t d, k
+    for k in range(TILE):
+        rows[k] = step.tile.rows[k]
+        g[k] = splat((<const float*>numbers)[k])
+        if n_inputs == 2:
+            g[SLOTS + k] = splat((<const float*>numbers)[SLOTS + k])
+    for d in range(width):
+        prefetch(wanted + d)
+        a, b = first[d], second[d]
+        for k in range(TILE):
+            target = rows[k][d]
+            a_change = a_change + g[k] * target if k else g[k] * target
+            if n_inputs == 2:
+                b_change = b_change + g[SLOTS + k] * target if k else g[SLOTS + k] * target
+                target += g[SLOTS + k] * b
+            rows[k][d] = target + g[k] * a
+        # Adding to memory keeps both changes of a row that occurs twice.
+        if n_inputs == 2:
+            first[d] += a_change
+            second[d] += b_change
+        else:
+            second[d] += a_change
+
+
+cdef inline void logistic_steps(
+    const Step* steps, Py_ssize_t n_steps, int n_inputs, Py_ssize_t width, float rate, vf* numbers,
+    Loss* total, Queue* queue,
+) noexcept nogil:
+    """Take a few steps together, stage by stage.
+
+    From scores to g is a long chain of dependent instructions. The CPU can overlap several
+    such chains, but would idle through a lone one.
+    """
+    cdef Py_ssize_t s, size = vectors_for(n_inputs * SLOTS)
+    cdef Loss loss = total[0]
+    for s in range(n_steps):
+        score(steps + s, n_inputs, width, numbers + s * size, next_wanted(queue))
+    for s in range(n_steps):
+        logistic_gradient(&steps[s].tile, n_inputs, rate, numbers + s * size, &loss)
+    total[0] = loss
+    for s in range(n_steps):
+        update(steps + s, n_inputs, width, numbers + s * size, next_wanted(queue))
+
+
+def sum_of_squares(const float[:, ::1] table):
+    """Not finite if any entry is, or if the rows are too long to take a cosine of."""
+    cdef const vf* vectors = <const vf*>&table[0, 0]
+    cdef vf total = splat(0)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(table.shape[0] * table.shape[1] // LANES):
+            total += vectors[i] * vectors[i]
+    return sum_lanes(total)

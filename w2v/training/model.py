@@ -1,0 +1,134 @@
+"""What the models on integer ids share: two tables, a training call, and queries."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v import _core
+from w2v._checks import INT32_MAX, row_number, whole_number
+from w2v.text.corpus import Corpus
+from w2v.training import loop
+
+Sentences = Iterable[Iterable[int]] | Iterable[int] | Corpus
+Table = NDArray[np.floating[Any]]
+
+
+class TablePair(Protocol):
+    @property
+    def input(self) -> Table: ...
+    @property
+    def output(self) -> Table: ...
+
+
+class Model(ABC):
+    """Knows only row numbers: ``WordTokenizer`` turns text into ids and back."""
+
+    TrainStats = loop.TrainStats
+    tables: TablePair
+
+    def __init__(self, vocab_size: int, epochs: int) -> None:
+        self._vocab_size = whole_number("vocab_size", vocab_size, 1, INT32_MAX)
+        self._epochs = epochs
+        self._diverged = False
+
+    @abstractmethod
+    def engine(self, corpus: Corpus) -> loop.Engine:
+        """Prepare a run over ``corpus`` that trains this model's tables in place."""
+
+    @property
+    def vocab_size(self) -> int:
+        return self._vocab_size
+
+    @property
+    def embed_dim(self) -> int:
+        return int(self.tables.input.shape[1])
+
+    @property
+    def input_embeddings(self) -> Table:
+        """A read-only view of W_in, whose rows are the word vectors."""
+        return self._view(self.tables.input)
+
+    @property
+    def output_embeddings(self) -> Table:
+        """A read-only view of W_out, whose rows score each word as a prediction."""
+        return self._view(self.tables.output)
+
+    def train(self, sentences: Sentences, *, progress: bool = False) -> loop.TrainStats:
+        """Train on sentences of ids; a flat list of ids is one sentence.
+
+        A later call goes on from the present tables, with the rate and statistics starting afresh.
+        ``progress`` draws a bar on stderr.
+        """
+        self._refuse_if_diverged()
+        corpus = self._as_corpus(sentences)
+        engine, position = self.engine(corpus), loop.Position()
+        n_words = int(corpus.counts.sum())
+        try:
+            for _ in loop.run_epochs(
+                engine, self._epochs, position, words_per_epoch=n_words, progress=progress
+            ):
+                pass
+        except loop.DivergenceError:
+            self._diverged = True
+            raise
+        if position.samples == 0:
+            warnings.warn("nothing was learned: no sentence has two words", stacklevel=2)
+        return position.stats()
+
+    def input_vector(self, word_id: int) -> Table:
+        """Return a copy of a word's vector."""
+        return np.array(self.input_embeddings[self._row(word_id)])
+
+    def cosine_similarity(self, a: int, b: int) -> float:
+        """Return the cosine between two words' vectors. Rounding can take it just past 1."""
+        return _core.cosine(_doubles(self.input_vector(a)), _doubles(self.input_vector(b)))
+
+    def most_similar(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
+        """Return up to ``top_k`` other words as (id, cosine), highest first, ties by id."""
+        vector = _doubles(self.input_vector(word_id))
+        blocks = np.array_split(self.input_embeddings, 1 + self.tables.input.size // 2**20)
+        cosines = np.concatenate([_core.cosines(_doubles(block), vector) for block in blocks])
+        return highest(cosines, top_k, leave_out=word_id)
+
+    def _row(self, word_id: int) -> int:
+        return row_number("a word id", word_id, self.vocab_size)
+
+    def _as_corpus(self, sentences: Sentences) -> Corpus:
+        if isinstance(sentences, Corpus):
+            corpus = sentences
+        else:
+            corpus = Corpus.from_ids(sentences, self.vocab_size)
+        if len(corpus.counts) != self.vocab_size:
+            raise ValueError(
+                f"the corpus has a vocabulary of {len(corpus.counts):,} words, "
+                f"but the model has {self.vocab_size:,}"
+            )
+        if len(corpus.ids) == 0:
+            raise ValueError("the corpus is empty: there is no word to train on")
+        return corpus
+
+    def _view(self, table: Table) -> Table:
+        self._refuse_if_diverged()
+        view = table.view()
+        view.flags.writeable = False
+        return view
+
+    def _refuse_if_diverged(self) -> None:
+        if self._diverged:
+            raise ValueError("this model diverged; make a new one with a lower learning rate")
+
+
+def highest(
+    values: NDArray[np.float64], top_k: int, leave_out: int = -1
+) -> list[tuple[int, float]]:
+    top_k = max(whole_number("top_k", top_k), 0)
+    ranked = np.argsort(-values, kind="stable")
+    return [(int(i), float(values[i])) for i in ranked[ranked != leave_out][:top_k]]
+
+
+def _doubles(values: Table) -> NDArray[np.float64]:
+    return np.ascontiguousarray(values, np.float64)
