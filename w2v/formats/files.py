@@ -80,7 +80,7 @@ def _read(
             )
         if layout.format == "w2v":
             whole = io.BytesIO()  # unlike a join, it never holds the file twice
-            whole.writelines(source.blocks())
+            whole.writelines(source.blocks(whole_lines=False))
             return native.decode(whole.getvalue(), limit), []
         return read_rows(source, layout, limit, strict, partial)
 

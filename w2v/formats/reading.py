@@ -1,8 +1,8 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
-import re
 from collections.abc import Generator
 from contextlib import closing
+from itertools import islice, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Matrix = NDArray[np.float32]
 # come before any error about it, so a fault beyond ``limit`` is never raised.
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
-_WORD_TAIL = re.compile("([^\0- \ufffd]+) ")
+_ABSURD = 1e15
 _ADVICE = "load the most frequent words only, with a limit"
 
 
@@ -95,7 +95,7 @@ def _describe_fault(fields: list[bytes], dim: int) -> str:
 def _binary_batches(source: Source, layout: Layout) -> Batches:
     rest = b""
     rows = 0
-    for block in source.blocks(layout.start):
+    for block in source.blocks(layout.start, whole_lines=False):
         block = rest + block
         words, values, used = binary_rows(block, layout.dim)
         has_line_feeds = used > len(words) + values.nbytes
@@ -123,15 +123,14 @@ def _find_fault(words: bytes, values: Matrix, has_line_feeds: bool) -> tuple[int
     gensim writes a word such as "el paso" as it is. Where records end in a line feed, that breaks
     the next word. Elsewhere the only sign is text followed by numbers of absurd size.
     """
-    usual = np.abs(values) < 1e15
-    usual[:, 0] &= values.view(np.uint8)[:, 3] != ord(" ")  # four bytes of text shift no number
-    if usual.all():
+    spaced = values.view(np.uint8)[:, 3] == ord(" ")  # four bytes of text shift no number
+    if values.min(initial=0) > -_ABSURD and values.max(initial=0) < _ABSURD and not spaced.any():
         return None
     split = words.split(b"\n")
-    for row in np.flatnonzero(~usual.all(axis=1)).tolist():
-        tail = _WORD_TAIL.match(values[row].tobytes().decode(errors="replace"))
-        if tail and not has_line_feeds and values.shape[1] >= 8:
-            word = show(b"%b %b" % (split[row], tail[1].encode()))
+    for row in np.flatnonzero(spaced | ~(np.abs(values) < _ABSURD).all(axis=1)).tolist():
+        tail, space, _ = values[row].tobytes().decode(errors="surrogateescape").partition(" ")
+        if tail and space and tail.isprintable() and not has_line_feeds and values.shape[1] >= 8:
+            word = show(b"%b %b" % (split[row], tail.encode()))
             return row, f"the word {word} holds a space, which breaks a binary file; save as text"
         if not np.isfinite(values[row]).all():
             return row, f"the vector of {show(split[row])} holds nan or inf"
@@ -191,17 +190,16 @@ class _Table:
 
     def _append(self, keys: list[str], values: Matrix) -> None:
         start = len(self._keys)
-        new = dict.fromkeys(keys)
-        if len(new) == len(keys) and self._keys.keys().isdisjoint(new):
-            self._keys.update(new)
-        else:
+        self._keys.update(zip(keys, repeat(None)))
+        if (added := len(self._keys) - start) < len(keys):
+            new = set(islice(reversed(self._keys), added))
             rows = []
             for row, key in enumerate(keys):
-                if key in self._keys:
-                    self._note("repeated words keep their first vector", key)
-                else:
-                    self._keys[key] = None
+                if key in new:
+                    new.remove(key)
                     rows.append(row)
+                else:
+                    self._note("repeated words keep their first vector", key)
             values = values[rows]
         stop, dim = len(self._keys), values.shape[1]
         if stop > len(self._matrix):

@@ -1,4 +1,4 @@
-"""The bytes of a file, decompressed if need be, in blocks that end with a line."""
+"""The bytes of a file, decompressed if need be, a block at a time."""
 
 import os
 import stat
@@ -27,24 +27,27 @@ class Source:
         self._rest = b""
         self.size = size
         self.cut = False
-        self.first = self._block()
+        self.first = self._block(whole_lines=True)
 
-    def blocks(self, skip: int = 0) -> Iterator[bytes]:
-        """Yield each block; only the last, or one with an overlong line, ends mid-line."""
+    def blocks(self, skip: int = 0, *, whole_lines: bool = True) -> Iterator[bytes]:
+        """Yield each block. Of whole lines, only the last or an overlong one lacks its end."""
         if len(self.first) > skip:
             yield self.first[skip:]
-        yield from iter(self._block, b"")
+        while block := self._block(whole_lines):
+            yield block
 
-    def _block(self) -> bytes:
+    def _block(self, whole_lines: bool) -> bytes:
         if self.cut:
             return b""
-        pieces, size, self._rest = [self._rest], len(self._rest), b""
+        pieces = [self._rest] if self._rest else []  # joining a single piece copies nothing
+        size, self._rest = len(self._rest), b""
         # A decompressor drops what it has of the current read when its input breaks off.
         step = DEFAULT_BUFFER_SIZE if self.size is None else BLOCK_BYTES
+        most = BLOCK_BYTES + MAX_ROW_BYTES if whole_lines else BLOCK_BYTES
         try:
-            while size < BLOCK_BYTES + MAX_ROW_BYTES and (piece := self._stream.read1(step)):
+            while size < most and (piece := self._stream.read1(step)):
                 size += len(piece)
-                if size >= BLOCK_BYTES and (end := piece.rfind(b"\n") + 1):
+                if whole_lines and size >= BLOCK_BYTES and (end := piece.rfind(b"\n") + 1):
                     self._rest = piece[end:]
                     return b"".join([*pieces, memoryview(piece)[:end]])
                 pieces.append(piece)
