@@ -18,6 +18,7 @@ CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
         ("a.csv", "sep=;\ntext;id\nRed, fox, ran;1,5\nthe text here;2,5\n"),
         ("a.csv", 'id,text\n1,"Red\r\n""fox""\nran"\n\n,\n3,\n4\n2,the text here,,\n'),
         ("a.csv", "Reviews, by shop and month\n\n" + CLEAN),
+        ("a.csv", "Reviews, March\n\nid,text\n1,Red fox ran\n2,the text here\n"),
         ("a.csv", "text,,\nExported,today,\n,,\n" + CLEAN),
         ("a.csv", ",text\n0,Red fox ran\n,text\n1,the text here\n"),
         ("a.csv", "id,text,\n0,Red fox ran,\n1,the text here,\n"),
@@ -54,6 +55,7 @@ def test_the_columns_are_listed(read, saved, name, content, column):
     [
         ("a.csv", CLEAN + "3,one, two,1\n", "line 4: 4 cells under a header of 3"),
         ("a.csv", CLEAN + '3,"open,1\n4,b,1\n', "line 4: a quote"),
+        ("a.csv", "Reviews, March\nid,text\n1,a\n", "line 1 .delete it if a title"),
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "line 4, byte 56"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not a JSON object"),

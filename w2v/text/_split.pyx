@@ -100,7 +100,7 @@ cdef class Splitter:
         cdef bint by_character = self.by_character
         cdef uint64_t eight
         cdef uint32_t code = 0, entry
-        cdef int i, width
+        cdef int _, width
         while p < stop:
             while stop - p >= 8 and not by_character:
                 memcpy(&eight, p, 8)
@@ -110,7 +110,7 @@ cdef class Splitter:
                 out[4], out[5], out[6], out[7] = ascii[p[4]], ascii[p[5]], ascii[p[6]], ascii[p[7]]
                 p += 8
                 out += 8
-            for i in range(8):
+            for _ in range(8):
                 if p == stop:
                     break
                 width = decode(p, stop - p, &code)

@@ -41,6 +41,8 @@ class Scan:
     The ``known`` keys have the first ids. Nothing here depends on the number of threads.
     """
 
+    _n_seen: int
+
     def __init__(
         self,
         known: Sequence[str | int] = (),

@@ -3,12 +3,12 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 from w2v.text.files import TextFile
 
-HEAD_LINES = 200  # in which the header is sought
+HEAD_LINES = 100  # in which the header is sought
 
 
 class Header(NamedTuple):
@@ -95,30 +95,36 @@ def _filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[Header, int]:
-    """Find the row and delimiter that name the column, below any title."""
-    candidates = []
+def _possible_headers(file: TextFile, head: list[str]) -> list[Header]:
+    """List the rows that may be the header under some delimiter, likeliest first."""
+    ranked = []
     for delimiter in "\t,;|" if file.suffix == ".tsv" else ",;\t|":
-        rows = [
-            (n, row) for n, row in _rows(head, delimiter) if isinstance(row, list) and _filled(row)
-        ]
-        for at, (number, row) in enumerate(rows):
-            below = [len(other) == len(row) for _, other in rows[at + 1 :]]
-            is_table = _filled(row) > 1 and sum(below) > len(below) / 2
+        rows = {n: r for n, r in _rows(head, delimiter) if isinstance(r, list) and _filled(r)}
+        widths = list(map(len, rows.values()))
+        for at, (number, row) in enumerate(rows.items()):
+            below = widths[at + 1 :]
+            is_table = _filled(row) > 1 and below.count(len(row)) > len(below) / 2
             header = Header(delimiter, number, [cell.strip() for cell in row])
-            candidates.append(((not is_table, number, -len(row)), header))
-            # Below a row that fills the table's width lies data, whatever words it holds.
-            if is_table and all(header.names[1:]):
+            ranked.append(((not is_table, number, -len(row)), header))
+            # Right below a row that fills the table's width lies data, whatever words it holds.
+            if is_table and all(header.names[1:]) and number + 1 in rows:
                 break
-    headers = [header for _, header in sorted(candidates, key=lambda pair: pair[0])]
-    for spell in (str, str.casefold) if column is not None else ():
-        for header in headers:
-            matches = [i for i, name in enumerate(header.names) if spell(name) == spell(column)]
+    return [header for _, header in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[Header, int]:
+    headers = _possible_headers(file, head)
+    name = file.name
+    if column is not None:
+        for spell, header in product((str.strip, str.casefold), headers):
+            matches = [i for i, cell in enumerate(header.names) if spell(cell) == spell(column)]
             if len(matches) > 1:
-                raise ValueError(f"{file.name} has {len(matches)} columns named {column!r}")
+                raise ValueError(f"{name} has {len(matches)} columns named {column!r}")
             if matches:
                 return header, matches[0]
-    raise _no_such_column(file.name, column, headers[0].names if headers else ())
+        if headers and any(column in line for line in head[headers[0].line :][:5]):
+            name += f", whose header seems to be line {headers[0].line} (delete it if a title),"
+    raise _no_such_column(name, column, headers[0].names if headers else ())
 
 
 def _cells(name: str, lines: Iterable[str], header: Header, index: int) -> Iterator[str]:
