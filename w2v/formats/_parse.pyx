@@ -4,7 +4,7 @@ from libc.float cimport FLT_MAX, FLT_MIN
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.stdlib cimport strtof
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memmove
 
 import numpy as np
 
@@ -183,16 +183,15 @@ def text_rows(const byte[::1] block, Py_ssize_t dim):
     return (<char*>&words[0])[:n_bytes], values[:rows], line - &block[0], lines
 
 
-def binary_rows(const byte[::1] block, Py_ssize_t dim):
+def binary_rows(byte[::1] block, Py_ssize_t dim):
     """Parse records up to one that is incomplete or has a line feed inside its word.
 
-    Returns the words, each ended by a line feed; their rows; and the bytes used.
+    Their vectors move to the front of the block. Returns the words, each ended by a line feed;
+    the number of rows; and the bytes used.
     """
     if dim < 1:
         raise ValueError("expected a positive dimension")
     cdef Py_ssize_t size = block.shape[0]
-    values = np.empty((size // (4 * dim), dim), np.float32)
-    cdef float[:, ::1] matrix = values
     cdef byte[::1] words = np.empty(size + 1, np.uint8)
     cdef Py_ssize_t rows = 0, n_bytes = 0, used = 0, length
     cdef const byte* space
@@ -210,7 +209,7 @@ def binary_rows(const byte[::1] block, Py_ssize_t dim):
             memcpy(&words[n_bytes], &block[used], length)
             n_bytes += length + 1
             words[n_bytes - 1] = c'\n'
-            memcpy(&matrix[rows, 0], space + 1, 4 * dim)
+            memmove(&block[rows * 4 * dim], space + 1, 4 * dim)
             rows += 1
             used += length + 1 + 4 * dim
-    return (<char*>&words[0])[:n_bytes], values[:rows], used
+    return (<char*>&words[0])[:n_bytes], rows, used

@@ -15,7 +15,8 @@ from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS, Source
 
 Matrix = NDArray[np.float32]
 # Words, each ended by a line feed, with the rows of those that count. The good rows of a block
-# come before any error about it, so a fault beyond ``limit`` is never raised.
+# come before any error about it, so a fault beyond ``limit`` is never raised. The next batch
+# may overwrite the rows.
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
 _ABSURD = 1e15
@@ -93,19 +94,23 @@ def _describe_fault(fields: list[bytes], dim: int) -> str:
 
 
 def _binary_batches(source: Source, layout: Layout) -> Batches:
-    rest = b""
+    rest, buffer = b"", memoryview(b"")
     rows = 0
     for block in source.blocks(layout.start, whole_lines=False):
-        block = rest + block
-        words, values, used = binary_rows(block, layout.dim)
+        size = len(rest) + len(block)
+        if len(buffer) < size:  # reused, since faulting in new pages would double the time
+            buffer = np.empty(2 * size, np.uint8).data
+        buffer[: len(rest)], buffer[len(rest) : size] = rest, block
+        words, count, used = binary_rows(buffer[:size], layout.dim)
+        values = np.frombuffer(buffer, np.float32, count * layout.dim).reshape(count, layout.dim)
         has_line_feeds = used > len(words) + values.nbytes
         if fault := _find_fault(words, values, has_line_feeds):
             row, problem = fault
             yield words, values[:row]
             raise ValueError(f"row {rows + row + 1:,}: {problem}")
         yield words, values
-        rows += len(values)
-        rest = block[used:]
+        rows += count
+        rest = bytes(buffer[used:size])
         if b"\n" in rest.partition(b" ")[0].rstrip() or len(rest) > MAX_ROW_BYTES:
             raise ValueError(
                 f"row {rows + 1:,} does not start with a word: the file is damaged, "

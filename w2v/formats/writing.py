@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from w2v._machine import parallel_map, usable_cores
 from w2v.formats._print import print_rows
 from w2v.formats.layout import MAX_DIM, show
-from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS
+from w2v.formats.source import BLOCK_BYTES, MAX_ROW_BYTES, MAX_THREADS
 
-_BLOCK_VALUES = 1 << 15
 # At the very start of a file, readers take these for a byte order mark, bzip2 and zip.
 _SIGNATURES = ("\ufeff", "BZh", "PK\x03\x04", "\0")
 
@@ -58,7 +57,7 @@ def encode(
     rows, dim = matrix.shape
     if dim > MAX_DIM:
         raise ValueError(f"this format takes {MAX_DIM:,} dimensions, not {dim:,}; save as .w2v")
-    step = max(1, _BLOCK_VALUES // dim)
+    step = max(1, BLOCK_BYTES // (dim * (4 if format == "binary" else 16)))
 
     def render(start: int) -> memoryview:
         block = np.ascontiguousarray(matrix[start : start + step], np.float32)
