@@ -88,7 +88,7 @@ def test_nothing_usable(vectors, file):
         "Similarity in 2024\n\nw1;w2;score\ncat;dog;7,5;\nox;elk;2;\n;;;\n",
         '"cat", "dog", "7,5"\r"ox", "elk", "2"\r',
         "  cat   dog  7.5\nox\telk 2e0\n",
-        "sep=;\ncat;dog;7.5\nox;elk;2\n",
+        "sep=;\ncat;dog;７．５\nox;elk;2\n",
     ],
 )
 def test_word_pairs_as_people_save_them(file, content):
@@ -102,7 +102,13 @@ def test_analogies_as_people_save_them(file):
 
 
 @pytest.mark.parametrize(
-    "content", [": s\na b c\na b c d\n", "a b 1\na c n/a\nb c 2\n", "a\tb\t1\nc\td\nb\tc\t2\n"]
+    "content",
+    [
+        ": s\na b c\na b c d\n",
+        "a b 1\na c n/a\nb c 2\n",
+        "w1,w2,score\na,c,\na,b,1\nb,c,2",
+        "a\tb\t1\nc\td\nb\tc\t2\n",
+    ],
 )
 def test_a_skipped_line_is_reported(file, content):
     with pytest.warns(UserWarning, match="skipped 1 line.* line 2"):

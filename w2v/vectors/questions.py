@@ -5,8 +5,11 @@ import math
 import os
 import sys
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
+from unicodedata import normalize
 
 from w2v.formats import StrPath
 
@@ -33,12 +36,16 @@ class WordPairs:
 def read_questions(path: StrPath) -> Analogies | WordPairs:
     """Read a test set, with one warning if it has lines that are not questions."""
     name = os.fspath(path)
-    lines: list[Line] = []
     try:
         with open(name, encoding="utf-8-sig") as file:
-            lines += ((n, text) for n, line in enumerate(file, 1) if (text := line.strip()))
-        analogies = any(text.startswith(":") and not _pair(text, "\t") for _, text in lines)
-        questions, skipped = (_analogies if analogies else _word_pairs)(lines)
+            lines = ((n, text) for n, line in enumerate(file, 1) if (text := line.strip()))
+            # The start decides, so that a corpus or a model given by mistake is refused at once.
+            start = list(islice(lines, 500))
+            questions: Analogies | WordPairs
+            if analogies := any(_is_section(text) for _, text in start):
+                questions, skipped = _analogies(chain(start, lines))
+            else:
+                questions, skipped = _word_pairs(chain(start, lines), _delimiter(start))
     except UnicodeDecodeError:
         raise ValueError(f"{name} is not UTF-8 text; save it as UTF-8") from None
     except ValueError as error:
@@ -53,11 +60,11 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
     return questions
 
 
-def _analogies(lines: list[Line]) -> tuple[Analogies, list[Line]]:
+def _analogies(lines: Iterable[Line]) -> tuple[Analogies, list[Line]]:
     sections: list[tuple[str, list[Question]]] = []
     skipped = []
     for number, text in lines:
-        if text.startswith(":"):
+        if _is_section(text):
             sections.append((text[1:].strip(), []))
         elif _is_comment(text):
             continue
@@ -72,25 +79,42 @@ def _analogies(lines: list[Line]) -> tuple[Analogies, list[Line]]:
     return Analogies(sections), skipped
 
 
+def _is_section(text: str) -> bool:
+    """``:)`` may be a smiley that opens a pair."""
+    return text.startswith(":") and not _pair(_fields(text, "\t"))
+
+
 def _is_comment(text: str) -> bool:
     """``#cat`` may be a hashtag that opens a question."""
     return text.split(maxsplit=1)[0].strip("#") == ""
 
 
-def _word_pairs(lines: list[Line]) -> tuple[WordPairs, list[Line]]:
-    lines = [line for line in lines if not line[1].startswith("#")]
-    delimiter = max("\t;, ", key=lambda d: sum(bool(_pair(text, d)) for _, text in lines[:100]))
-    pairs, skipped = [], []
-    for number, text in lines:
-        if pair := _pair(text, delimiter):
-            pairs.append(pair)
-        elif pairs and text.strip(delimiter):  # what comes before the first pair is a title
-            skipped.append((number, text))
-    if len(pairs) <= len(skipped):
+def _delimiter(lines: list[Line]) -> str:
+    """Find what makes the most word pairs of these lines."""
+    texts = [text for _, text in lines if not text.startswith("#")]
+    pairs = {
+        mark: sum(bool(_pair(_fields(text, mark))) for text in texts[:100]) for mark in "\t;, "
+    }
+    best = max(pairs, key=pairs.__getitem__)
+    if pairs[best] <= len(texts[:100]) // 4:
         raise ValueError(
             "not a test set: expected lines of 'word1 word2 score' with no other column, "
             "or a ': section' line followed by analogies 'a b c d'"
         )
+    return best
+
+
+def _word_pairs(lines: Iterable[Line], delimiter: str) -> tuple[WordPairs, list[Line]]:
+    pairs: list[Pair] = []
+    skipped, headed = [], False
+    for number, text in lines:
+        fields = [] if text.startswith("#") else _fields(text, delimiter)
+        if pair := _pair(fields):
+            pairs.append(pair)
+        elif fields and (pairs or headed):
+            skipped.append((number, text))
+        else:  # titles, and then the names of the columns
+            headed |= len(fields) == 3
     scores = [score for _, _, score in pairs]
     with_comma = next((score for score in scores if "," in score), None)
     if with_comma and any("." in score for score in scores):
@@ -98,20 +122,23 @@ def _word_pairs(lines: list[Line]) -> tuple[WordPairs, list[Line]]:
     return WordPairs([pair[:2] for pair in pairs], list(map(_number, scores))), skipped
 
 
-def _pair(text: str, delimiter: str) -> Pair | None:
+def _fields(text: str, delimiter: str) -> list[str]:
     if delimiter == " ":
-        fields = text.split()
-    elif '"' in text and len(text) < csv.field_size_limit():
+        return text.split()
+    if '"' in text and len(text) < csv.field_size_limit():
         fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     else:
         fields = text.split(delimiter)
-    fields = [field.strip() for field in fields]
+    return list(filter(None, map(str.strip, fields)))  # spreadsheets add empty columns
+
+
+def _pair(fields: list[str]) -> Pair | None:
     with suppress(ValueError):
-        a, b, score = filter(None, fields)  # spreadsheets add empty columns
+        a, b, score = fields
         if math.isfinite(_number(score)):
             return a, b, score
     return None
 
 
 def _number(text: str) -> float:
-    return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    return float(normalize("NFKC", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
