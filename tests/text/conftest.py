@@ -38,6 +38,7 @@ def saved(tmp_path):
     def saved(content, name="corpus.txt"):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # overwriting makes ext4 wait for the disk
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -75,6 +75,12 @@ def test_bad_bytes_are_located(saved, tiny_buffers, options):
         read_corpus(path, threads=2, **options)
 
 
+def test_a_bad_byte_is_blamed_on_its_own_file(saved):
+    paths = [saved("a b", "a.txt"), saved(b"c\n\xe7\x8c", "b.txt"), saved(b"\xab d", "c.txt")]
+    with pytest.raises(ValueError, match=r"b\.txt is not utf-8 text at line 2, byte 2;"):
+        read_corpus(paths)
+
+
 @settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sampled_from(b" a\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xe0\xed\xf0\xf4\xf5")))
 def test_the_splitter_accepts_exactly_what_python_decodes(read, saved, tiny_buffers, values):

@@ -169,7 +169,7 @@ cdef class Splitter:
                 batch.append(p, spans, n_spans)
         return batch
 
-    def last_break(self, bytes data):
+    def last_break(self, bytearray data):
         """Return the last offset at which text can be cut without cutting a word, or 0."""
         cdef const uint8_t* text = data
         cdef Py_ssize_t at, n = len(data)

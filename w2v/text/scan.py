@@ -29,10 +29,35 @@ class Text(NamedTuple):
     undecodable: Callable[[int], Exception] = ValueError
 
 
-class Block(NamedTuple):
-    data: bytes | memoryview
-    text: Text
-    offset: int
+class Blocks:
+    """Texts end to end, in even blocks with their offsets.
+
+    Cuts fall between words, not lines or files, so that one endless line and a million short
+    files both divide well among threads.
+    """
+
+    def __init__(self, texts: Iterable[Text], last_break: Callable[[bytearray], int]) -> None:
+        self._texts, self._last_break = texts, last_break
+        self._starts: list[tuple[int, Callable[[int], Exception]]] = []
+
+    def __iter__(self) -> Iterator[tuple[memoryview, int]]:
+        data, offset = bytearray(), 0
+        for text in self._texts:
+            self._starts.append((offset + len(data), text.undecodable))
+            for chunk in chain(text.chunks, [b"\n"]):
+                for start in range(0, len(chunk), BLOCK_BYTES):
+                    if len(data) > BLOCK_BYTES // 2:
+                        cut = self._last_break(data)
+                        if len(data) - cut > MAX_WORD_BYTES + 8:  # 8: a break and a cut character
+                            raise word_too_long(bytes(data[cut : cut + 40]))
+                        yield memoryview(data)[:cut], offset
+                        data, offset = data[cut:], offset + cut
+                    data += chunk[start : start + BLOCK_BYTES]
+        yield memoryview(data), offset
+
+    def undecodable(self, offset: int) -> Exception:
+        start, error = next(pair for pair in reversed(self._starts) if pair[0] <= offset)
+        return error(offset - start)
 
 
 class Scan:
@@ -85,19 +110,20 @@ class Scan:
         after it. So there is one lexicon however many threads there are, and it needs no lock.
         """
         splitter = rules.splitter()
-        threads = 1 if rules.split == "jieba" else self.threads  # jieba holds the GIL
+        is_jieba = rules.split == "jieba"
+        threads = 1 if is_jieba else self.threads  # jieba holds the GIL
+        stream = Blocks(texts, splitter.last_break)
 
-        def look_up(block: Block) -> tuple[Batch, int]:
+        def look_up(block: tuple[memoryview, int]) -> tuple[Batch, int]:
+            data, offset = block
             try:
-                data = block.data
-                if rules.split == "jieba":
-                    data = to_utf8(rules.segment(str(data, "utf-8")))
-                return splitter.scan(data, self.lexicon), len(block.data)
+                text = to_utf8(rules.segment(str(data, "utf-8"))) if is_jieba else data
+                return splitter.scan(text, self.lexicon), len(data)
             except (InvalidUtf8, UnicodeDecodeError) as error:
                 at = error.args[0] if isinstance(error, InvalidUtf8) else error.start
-                raise block.text.undecodable(block.offset + at) from None
+                raise stream.undecodable(offset + at) from None
 
-        blocks = (block for text in texts for block in _blocks(text, splitter.last_break))
+        blocks = iter(stream)
         finished: deque[NDArray[np.int32]] = deque()
         n_bytes, n_blocks = 0, 1  # rounds start small, as at first every word is new
         for first in blocks:
@@ -193,21 +219,6 @@ def choose_vocabulary(
     new = new[np.argsort(-counts[new], kind="stable")]
     room = None if max_size is None else max(max_size - n_known, 0)
     return np.concatenate([np.arange(n_known, dtype=np.int32), new[:room]])
-
-
-def _blocks(text: Text, last_break: Callable[[bytes], int]) -> Iterator[Block]:
-    """Cut between words, not lines, so that one endless line divides among threads too."""
-    data, offset = b"", 0
-    for chunk in text.chunks:
-        for start in range(0, len(chunk), BLOCK_BYTES):
-            if len(data) > BLOCK_BYTES // 2:
-                cut = last_break(data)
-                if len(data) - cut > MAX_WORD_BYTES + 8:  # a break and a cut character are extra
-                    raise word_too_long(data[cut : cut + 40])
-                yield Block(memoryview(data)[:cut], text, offset)
-                data, offset = data[cut:], offset + cut
-            data += chunk[start : start + BLOCK_BYTES]
-    yield Block(data + b"\n", text, offset)
 
 
 def _without_empty_sentences(chunks: Iterable[NDArray[np.int32]]) -> Iterator[NDArray[np.int32]]:

@@ -116,8 +116,10 @@ def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[H
     headers = _possible_headers(file, head)
     name = file.name
     if column is not None:
-        for spell, header in product((str.strip, str.casefold), headers):
-            matches = [i for i, cell in enumerate(header.names) if spell(cell) == spell(column)]
+        for exact, header in product((True, False), headers):
+            names = header.names if exact else [cell.casefold() for cell in header.names]
+            wanted = column.strip() if exact else column.strip().casefold()
+            matches = [i for i, cell in enumerate(names) if cell == wanted]
             if len(matches) > 1:
                 raise ValueError(f"{name} has {len(matches)} columns named {column!r}")
             if matches:
