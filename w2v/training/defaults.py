@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from w2v._checks import one_of, real_number
+from w2v._checks import INT32_MAX, one_of, real_number, whole_number
 from w2v.training.config import Config, Mode, Objective
 
 MODES = (*map(str, Mode),)
@@ -30,23 +30,31 @@ def defaults(mode: str, objective: str, n_words: int) -> dict[str, Any]:
     docs/training.md has the measurements behind these numbers.
     """
     chosen: dict[str, Any] = {"mode": mode, "embed_dim": 100, "rand_seed": 0, "threads": None}
-    small = n_words < 100_000
+    # The vectors of a short corpus are undertrained, and gain from more of everything. On a long
+    # one, the customary settings are those known to work on billions of words.
+    tiny, customary = n_words < 100_000, n_words >= 100_000_000
+    noise = objective == Objective.NEGATIVE_SAMPLING
+    eager_cbow = mode == Mode.CBOW and not (tiny or customary)
+    cbow_rate, skip_gram_rate = (0.06, 0.05) if noise and not customary else (0.05, 0.025)
     chosen |= {
         "objective": objective,
-        "window_size": 5,
+        "window_size": 8 if eager_cbow else 5,
         "shrink_window": True,
-        "epochs": 50 if small else 10 if n_words < 100_000_000 else 5,
-        "learning_rate": 0.05 if mode == Mode.CBOW else 0.025,
+        "epochs": 5 if customary else min(max(2_000_000 // max(n_words, 1), 8), 200),
+        "learning_rate": cbow_rate if mode == Mode.CBOW else skip_gram_rate,
         "min_learning_rate": 1e-4,
-        "subsample": 0.0 if small else 1e-3,
-        "table": "input",
+        # Thin out what occurs more than some 2,600 times, within the customary range.
+        "subsample": 0.0 if tiny else float(f"{min(max(1000 / n_words, 1e-4), 1e-3):.1g}"),
+        "table": "sum" if noise and not (tiny or customary) else "input",
     }
-    if objective == Objective.NEGATIVE_SAMPLING:
-        chosen |= {"negative_num": 5, "noise_exponent": 0.75}
+    if noise:
+        chosen |= {"negative_num": 11 if eager_cbow else 5, "noise_exponent": 0.75}
     return chosen
 
 
-def choose(given: Mapping[str, Any], old: Mapping[str, Any], n_words: int) -> Settings:
+def choose(
+    given: Mapping[str, Any], old: Mapping[str, Any], n_words: int, vocab_size: int = INT32_MAX
+) -> Settings:
     """Fill in what ``given`` leaves as None, and check it all. ``old`` is a model's config."""
     given = {name: value for name, value in given.items() if value is not None}
     old = {name: old[name] for name in INHERITED if name in old}
@@ -61,6 +69,10 @@ def choose(given: Mapping[str, Any], old: Mapping[str, Any], n_words: int) -> Se
         old = {"embed_dim": old["embed_dim"], "table": "input"}
     chosen |= {name: value for name, value in old.items() if name in chosen} | given
 
+    if mode == Mode.CBOW and "learning_rate" not in given | old:
+        # A word takes CBOW's whole step once for each time it occurs in the window.
+        window = whole_number("window_size", chosen["window_size"], 1)
+        chosen["learning_rate"] *= min(1, vocab_size / min(2 * window, 200))
     if "min_learning_rate" in chosen.keys() - given.keys():
         rate = real_number("learning_rate", chosen["learning_rate"], above=0)
         chosen["min_learning_rate"] = min(chosen["min_learning_rate"], rate / 10)

@@ -1,0 +1,1 @@
+"""GloVe: count which words occur together, then fit vectors to the counts."""

@@ -1,0 +1,92 @@
+"""The cells of the co-occurrence matrix, arranged so that threads never share a row.
+
+A word's group is its id modulo a power of two. In round r, group g meets group g XOR r, and the
+cells between those two are one thread's task. No group has two tasks in a round, so the result
+does not depend on which thread is faster.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from w2v._machine import parallel_map
+from w2v.text.corpus import Corpus
+from w2v.training.glove import counting
+from w2v.training.glove._counts import make_cells
+from w2v.training.glove.config import Config
+from w2v.training.glove.counting import Ints, Longs
+from w2v.training.kernels import _sampler
+
+# Each round brings every row into the cache once, so groups are few.
+MIN_GROUPS, MAX_GROUPS = 16, 256
+MIN_BLOCK_IDS = 256  # a small corpus gets fewer groups, or Python's share would dominate
+BAND_CELLS, BAND_WORK = 1 << 20, 1 << 27  # these bound a task's memory, and its time
+
+
+class Blocks:
+    """Each group's rows are shuffled and cut into bands, and each band by its contexts' groups.
+
+    A row's cells in one block stay together, so its vectors stay in the cache.
+    """
+
+    def __init__(self, corpus: Corpus, config: Config, workers: int, threads: int) -> None:
+        groups = 1
+        while groups < min(max(MIN_GROUPS, 2 * workers), MAX_GROUPS):
+            if groups**2 * MIN_BLOCK_IDS > len(corpus.ids):
+                break
+            groups *= 2
+        self._groups = groups
+        words, firsts = _shuffled_groups(len(corpus.counts), groups, config.rand_seed)
+        matrix = counting.count(corpus, config.window_size, words, threads)
+        largest = int(np.diff(matrix.starts[firsts]).max())
+        self._bands = 1 + largest // min(BAND_CELLS, BAND_WORK // config.embed_dim)
+        self.steps = groups * self._bands
+        self.loss_at_zero = 0.0  # of a model that is all zeros, or a little more
+        self._edges: list[list[int]] = []  # for each group and band, where its blocks start
+        self.cells = counting.stored(self._arrange(matrix, firsts, config, threads), 4)
+
+    def tasks(self, step: int) -> list[list[Ints]]:
+        """List the step's tasks, which share no word. Each is one or two blocks of cells."""
+        round_, band = divmod(step, self._bands)
+        pairs = [(g, g ^ round_) for g in range(self._groups) if g <= g ^ round_]
+        return [
+            [self._block(a, band, b), self._block(b, band, a)][: 1 + (a != b)] for a, b in pairs
+        ]
+
+    def _block(self, word_group: int, band: int, context_group: int) -> Ints:
+        edges = self._edges[word_group * self._bands + band]
+        return self.cells[edges[context_group] : edges[context_group + 1]]
+
+    def _arrange(
+        self, matrix: counting.Matrix, firsts: Longs, config: Config, threads: int
+    ) -> Iterator[Ints]:
+        def band(rows: slice) -> tuple[Ints, Longs, float]:
+            words, starts = matrix.words[rows], matrix.starts[rows.start :]
+            return make_cells(
+                words, starts, matrix.entries, self._groups, config.x_max, config.weight_exponent
+            )
+
+        bands = [
+            slice(start, stop)
+            for first, last in pairwise(firsts)
+            for start, stop in pairwise(
+                first + counting.cut(matrix.starts[first : last + 1], self._bands)
+            )
+        ]
+        size = 0
+        for cells, edges, squares in parallel_map(band, bands, min(threads, len(bands))):
+            self._edges.append((size + edges).tolist())
+            self.loss_at_zero += squares
+            size += len(cells)
+            yield cells
+
+
+def _shuffled_groups(vocab_size: int, groups: int, seed: int) -> tuple[Ints, Longs]:
+    """Return the ids group by group, in a random order within each, and where groups start."""
+    keys = np.empty((vocab_size, 1), np.float32)
+    _sampler.fill_uniform(keys, 0, 2**32 + seed % 2**32, 1)  # no table has this seed
+    group = np.arange(vocab_size) % groups
+    words = np.lexsort((keys[:, 0], group))
+    firsts = np.searchsorted(group[words], np.arange(groups + 1))
+    return words.astype(np.int32), firsts.astype(np.int64)
