@@ -6,8 +6,9 @@ from typing import Any
 
 from w2v._checks import INT32_MAX, one_of, real_number, whole_number
 from w2v.training.config import Config, Mode, Objective
+from w2v.training.glove.config import Config as GloVeConfig
 
-MODES = (*map(str, Mode),)
+MODES = (*map(str, Mode), "glove")
 TABLES = ("input", "sum")
 
 # What a continued run takes over. The rest suits the size of the new text.
@@ -19,7 +20,7 @@ INHERITED = (
 
 @dataclass(frozen=True)
 class Settings:
-    config: Config
+    config: Config | GloVeConfig
     table: str
     keywords: dict[str, Any]  # both as ``w2v.train`` takes them, in plain values
 
@@ -33,6 +34,10 @@ def defaults(mode: str, objective: str, n_words: int) -> dict[str, Any]:
     # The vectors of a short corpus are undertrained, and gain from more of everything. On a long
     # one, the customary settings are those known to work on billions of words.
     tiny, customary = n_words < 100_000, n_words >= 100_000_000
+    if mode == "glove":
+        epochs = 100 if tiny else 15
+        chosen |= {"window_size": 10, "epochs": epochs, "learning_rate": 0.05, "x_max": 10.0}
+        return chosen | {"table": "sum"}
     noise = objective == Objective.NEGATIVE_SAMPLING
     eager_cbow = mode == Mode.CBOW and not (tiny or customary)
     cbow_rate, skip_gram_rate = (0.06, 0.05) if noise and not customary else (0.05, 0.025)
@@ -81,8 +86,11 @@ def choose(
         raise ValueError(
             "table='sum' needs an output vector for each word; a Huffman tree has none"
         )
-    config = Config(engine="fast", **chosen)
-    keywords = {name: getattr(config, name) for name in chosen}
+    if mode == "glove":
+        config: Config | GloVeConfig = GloVeConfig(**{k: chosen[k] for k in chosen if k != "mode"})
+    else:
+        config = Config(engine="fast", **chosen)
+    keywords = {name: getattr(config, name, chosen[name]) for name in chosen}
     plain = {
         name: str(value) if isinstance(value, str) else value for name, value in keywords.items()
     }

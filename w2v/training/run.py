@@ -12,6 +12,8 @@ from w2v.text.rules import TextRules
 from w2v.training.continuing import Start
 from w2v.training.defaults import Settings
 from w2v.training.fast import FastEngine
+from w2v.training.glove.engine import GloVeEngine
+from w2v.training.glove.model import GloVe
 from w2v.training.loop import Position, run_epochs
 from w2v.training.word2vec import Word2Vec
 from w2v.vectors.word_vectors import WordVectors
@@ -28,11 +30,13 @@ class Run:
     ) -> None:
         self._corpus, self._rules, self._settings, self._start = corpus, rules, settings, start
         self._n_words = int(corpus.counts.sum())
-        model = Word2Vec(len(corpus.words), settings.config)
+        size, config = len(corpus.words), settings.config
+        model = GloVe(size, config) if isinstance(config, GloVe.Config) else Word2Vec(size, config)
         mobility = start.mobility(corpus.counts, settings.keywords) if start else None
         engine = model.engine(corpus, mobility)
-        assert isinstance(engine, FastEngine)
-        self._engine, self._tables, self._tree = engine, engine.tables, model.tree
+        assert isinstance(engine, FastEngine | GloVeEngine)
+        self._engine, self._tables = engine, engine.tables
+        self._tree = model.tree if isinstance(model, Word2Vec) else None
         if start:
             start.load(self._tables, settings.keywords)
         self._position = Position()
