@@ -110,7 +110,7 @@ def train(
     )
     if output is not None:
         formats.check_writable(output, encoded.words)
-    settings = defaults.choose(given, old, int(encoded.counts.sum()))
+    settings = defaults.choose(given, old, int(encoded.counts.sum()), len(encoded.words))
     vectors = Run(encoded, rules, settings, start).train(saved, callback, progress)
     if output is not None:
         vectors.save(output)

@@ -137,7 +137,8 @@ def test_a_diverged_model_never_hands_out_nan(mode):
 @pytest.mark.parametrize(("entry", "usable"), [(1e100, True), (1e200, False), (np.nan, False)])
 def test_entries_too_large_for_a_cosine_are_divergence(table, entry, usable):
     tables = np.zeros((2, 6, 32))
-    engine = reference.ReferenceEngine(*tables, Corpus.from_ids(FLAT, 6), Word2Vec.Config(), 0)
+    pair = reference.ReferenceTables(*tables)
+    engine = reference.ReferenceEngine(pair, Corpus.from_ids(FLAT, 6), Word2Vec.Config())
     tables[table, -1, -1] = entry
     assert engine.is_finite() == usable
 

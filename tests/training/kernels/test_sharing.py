@@ -1,0 +1,113 @@
+"""Whole runs on several workers: what they learn, and that timing never shows."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from w2v import Word2Vec
+from w2v.text.corpus import Corpus
+from w2v.training import fast, kernels
+from w2v.training.kernels.memory import aligned_zeros
+
+# Each sentence draws its six words from one of twenty topics of five.
+RNG = np.random.default_rng(0)
+TOPICS = Corpus.from_ids(5 * RNG.integers(0, 20, (6000, 1)) + RNG.integers(0, 5, (6000, 6)), 100)
+
+
+@pytest.fixture(autouse=True)
+def many_workers_for_a_small_corpus(monkeypatch):
+    monkeypatch.setattr(fast, "MIN_IDS_PER_WORKER", 1000)
+    monkeypatch.setattr(fast, "MIN_CHUNK", fast.MIN_CHUNK // 20)
+
+
+def trained(corpus=TOPICS, **options):
+    options = {"embed_dim": 20, "epochs": 2, "learning_rate": 0.025, "threads": 4, **options}
+    model = Word2Vec(len(corpus.counts), Word2Vec.Config(engine="fast", **options))
+    return model, model.train(corpus)
+
+
+@pytest.mark.usefixtures("kernel")
+@pytest.mark.parametrize("threads", [1, 2, 32])
+@pytest.mark.parametrize("mode", Word2Vec.Mode)
+@pytest.mark.parametrize("objective", Word2Vec.Objective)
+def test_planted_neighbours_are_found(objective, mode, threads):
+    model, stats = trained(objective=objective, mode=mode, threads=threads, epochs=3)
+    assert stats.history[-1] < stats.history[0]
+    for word in range(0, 100, 7):
+        assert {near // 5 for near, _ in model.most_similar(word, 4)} == {word // 5}
+        likeliest = model.predict_context(word, 100)
+        assert {near // 5 for near, _ in likeliest[:4]} == {word // 5}
+        assert sum(p for _, p in likeliest) == pytest.approx(1)
+
+
+@pytest.mark.usefixtures("kernel")
+@pytest.mark.parametrize("mode", Word2Vec.Mode)
+@pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax"])
+def test_the_bits_do_not_depend_on_the_threads_that_do_the_work(monkeypatch, mode, objective):
+    # A long tail, so that some rows are trained in place and others contested.
+    corpus = Corpus.from_ids(np.minimum(RNG.zipf(1.2, 20_000), 3000) - 1, 3000)
+    results = set()
+    for cores in (1, 2, 3, 4, 4):
+        monkeypatch.setattr(fast, "usable_cores", lambda cores=cores: cores)
+        model, stats = trained(corpus, mode=mode, objective=objective, shrink_window=True)
+        results.add((model.tables.rows.tobytes(), stats))
+    assert len(results) == 1
+
+
+def test_seeds_and_later_calls_draw_afresh():
+    (first, _), (second, _) = trained(rand_seed=1), trained(rand_seed=-1)
+    assert not np.allclose(first.input_embeddings, second.input_embeddings, atol=0.01)
+    windows = [first.engine(TOPICS).sampler.samples(0, 0, 50) for _ in range(2)]
+    assert windows[0] != windows[1]
+
+
+@pytest.mark.parametrize("threads", [1, 3, 32])
+def test_every_pair_is_trained_once_an_epoch(threads):
+    corpus = Corpus.from_ids([RNG.integers(0, 100, n) for n in (30_001, 1, 2, 3)], 100)
+    _, stats = trained(corpus, window_size=3, threads=threads)
+    assert stats.pair_count == 2 * ((6 * 30_001 - 12) + 0 + 2 + 6)
+
+
+def test_the_loss_is_comparable_across_thread_counts():
+    one, eight = (trained(threads=threads, epochs=4)[1].history[-1] for threads in (1, 8))
+    assert eight == pytest.approx(one, rel=0.05)
+
+
+@pytest.mark.usefixtures("kernel")
+def test_rows_without_mobility_stay():
+    model, _ = trained()
+    before = model.tables.rows.copy()
+    mobility = (np.arange(200) % 2).astype(np.float32)
+    model.engine(TOPICS, mobility).run_step(0, 0, 0.0)
+    np.testing.assert_array_equal((model.tables.rows != before).any(axis=1), mobility == 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "rate", "expected"),
+    [
+        ([[3, 0], [0, 4]], 0, [3, 4]),  # unrelated: the sum
+        ([[3, 4]] * 8, 0, [3, 4]),  # the same: the mean
+        ([[3, 0], [-1, 0]], 0, [2, 0]),  # opposed: the sum
+        ([[0.1, 0]] * 2, 0.025, [0.2, 0]),  # the same, but within SGD's jitter: the sum
+        ([[0, 0]], 0, [0, 0]),
+    ],
+)
+def test_the_merge_rule(kernel, changes, rate, expected):
+    rows, totals = aligned_zeros((2, 1, 16), np.float32)
+    totals[0, :2] = np.sum(changes, axis=0)
+    kernel.merge_changes(rows, totals, np.float32([np.square(changes).sum()]), rate)
+    assert rows[0, :2] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", [*kernels.AVAILABLE, "mmx"])
+def test_the_instruction_set_can_be_forced(name):
+    code = "from w2v.training.kernels import kernel; print(kernel.__name__)"
+    env = os.environ | {"W2V_SIMD": name}
+    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    if name == "mmx":
+        assert "W2V_SIMD is 'mmx', but this machine runs only" in done.stderr
+    else:
+        assert done.stdout.strip().endswith(name)
