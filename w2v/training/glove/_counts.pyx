@@ -8,7 +8,12 @@ cimport cython
 from libc.math cimport exp, log
 from libc.stdint cimport int32_t, int64_t
 
+from w2v.training.kernels.simd cimport prefetch_to_read
+
 import numpy as np
+
+cdef enum:
+    AHEAD = 6  # occurrences between asking for a window and reading it
 
 
 cdef struct Entry:
@@ -72,11 +77,15 @@ cdef class Rows:
         """Sum the windows around each word, which occurs at offset + places[starts[i]:...]."""
         cdef Row row = Row(&self.sums[0], &self.contexts[0], 0)
         cdef Py_ssize_t i, k, d, at, reach = by_distance.shape[0]
+        cdef Py_ssize_t last = starts[self.words.shape[0]] - 1
         cdef const int32_t* centre
         with nogil:
             for i in range(self.words.shape[0]):
                 row.size = 0
                 for k in range(starts[i], starts[i + 1]):
+                    at = offset + places[min(k + AHEAD, last)]
+                    prefetch_to_read(&ids[max(at - 8, 0)])
+                    prefetch_to_read(&ids[min(at + 8, ids.shape[0] - 1)])
                     at = offset + places[k]
                     centre = &ids[at]
                     for d in range(min(reach, at)):
