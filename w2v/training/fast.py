@@ -13,7 +13,7 @@ from w2v._machine import require_memory, usable_cores
 from w2v.text.corpus import Corpus
 from w2v.training.config import Config, Mode, Objective
 from w2v.training.kernels import _sampler, _targets, kernel
-from w2v.training.kernels._barrier import Barrier
+from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
 from w2v.vectors.context import noise_weights
 
@@ -77,9 +77,10 @@ class FastEngine:
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
 
+        keep = _keep_probabilities(corpus.counts, config.subsample)
         self.sampler = _sampler.Sampler(
             corpus.ids,
-            _keep_thresholds(corpus.counts, config.subsample),
+            np.concatenate([[0], np.ceil(keep * 2**31)]).astype(np.uint32),
             _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent)),
             seed % 2**64,
             config.window_size,
@@ -103,6 +104,8 @@ class FastEngine:
             mobility=mobility,
             n_workers=self.workers,
             n_rounds=self.n_rounds,
+            # Steps taken together must seldom share a row, or they make the same correction.
+            batch=int(_effective_size(keep * corpus.counts) / 4),
         )
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -129,19 +132,19 @@ class FastEngine:
         return loss + step_loss, samples
 
     def run_rounds(self, epoch: int, start: int, stop: int, threads: int) -> None:
-        barrier = Barrier(threads)
+        phases = Phases(2 * (stop - start + 1), self.workers, threads)
         rate = self.rate(epoch)
         job = epoch, start, stop, rate, (self.rate(epoch + 1) - rate) / self.n_rounds
         others = [
-            threading.Thread(target=self._rounds.run, args=(barrier, party, *job), name="w2v")
-            for party in range(1, threads)
+            threading.Thread(target=self._rounds.run, args=(phases, number, *job), name="w2v")
+            for number in range(1, threads)
         ]
         try:
             for thread in others:
                 thread.start()
-            self._rounds.run(barrier, 0, *job)
+            self._rounds.run(phases, 0, *job)
         finally:
-            barrier.abort()  # if this thread never arrived; after the last round it does nothing
+            phases.cancel()  # after Ctrl-C; after the last round it does nothing
             for thread in others:
                 if thread.ident is not None:
                     thread.join()
@@ -169,7 +172,7 @@ def _longest_reach(corpus: Corpus, window: int) -> int:
     return longest
 
 
-def _keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.uint32]:
+def _keep_probabilities(counts: NDArray[np.int64], subsample: float) -> NDArray[np.float64]:
     """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
     total = int(counts.sum())
     ratio = subsample * total / np.maximum(counts, 1) if subsample else np.ones(len(counts))
@@ -181,7 +184,12 @@ def _keep_thresholds(counts: NDArray[np.int64], subsample: float) -> NDArray[np.
             "words in each epoch; subsample=0 keeps all",
             stacklevel=2,
         )
-    return np.concatenate([[0], np.ceil(keep * 2**31)]).astype(np.uint32)
+    return np.asarray(keep)
+
+
+def _effective_size(weights: NDArray[np.float64]) -> float:
+    """The number of equally frequent words among which two draws would coincide as often."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def _refuse_slow_softmax(work: float, vocab_size: int) -> None:

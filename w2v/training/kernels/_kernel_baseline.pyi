@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.training.kernels._barrier import Barrier
+from w2v.training.kernels._phases import Phases
 from w2v.training.kernels._sampler import Sampler
 
 class Rounds:
@@ -22,6 +22,7 @@ class Rounds:
         mobility: NDArray[np.float32] | None,
         n_workers: int,
         n_rounds: int,
+        batch: int,
     ) -> None: ...
     def take_totals(self) -> tuple[float, int]: ...
     def step(
@@ -29,8 +30,8 @@ class Rounds:
     ) -> None: ...
     def run(
         self,
-        barrier: Barrier,
-        party: int,
+        phases: Phases,
+        thread: int,
         epoch: int,
         start: int,
         stop: int,

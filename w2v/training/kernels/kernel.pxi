@@ -6,7 +6,7 @@ from cpython.ref cimport PyObject
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from w2v.training.kernels._barrier cimport Barrier
+from w2v.training.kernels._phases cimport Phases, Task
 from w2v.training.kernels._sampler cimport Chunk, Sampler
 from w2v.training.kernels.simd cimport (
     LANES, by_bits, clamp, exponent, mantissa, popcount, power_of_two, prefetch,

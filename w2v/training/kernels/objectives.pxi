@@ -14,6 +14,7 @@ cdef enum:
 cdef struct Pass:
     View* view
     int objective, vocab_size, negatives, spacing
+    int batch  # at most BATCH
     const int32_t* links  # Huffman tree: 2 * parent + branch for the leaves, then the inner nodes
     const int32_t* left
     const int32_t* right
@@ -169,7 +170,7 @@ cdef void skip_gram_pass(Pass* p) noexcept nogil:
                 step.tile.positive |= step.tile.positive << SLOTS
                 step.tile.active |= step.tile.active * both << SLOTS
                 n_steps += 1
-                if n_steps == BATCH:
+                if n_steps == p.batch:
                     look_ahead(p, centre)
                     skip_gram_batch(p, n_steps, rate_at(p, centre))
                     n_steps = 0
@@ -182,7 +183,7 @@ cdef void cbow_pass(Pass* p) noexcept nogil:
     while centre < p.stop:
         n_windows = n_steps = 0
         look_ahead(p, centre)
-        while centre < p.stop and n_windows < WINDOWS and n_steps < BATCH:
+        while centre < p.stop and n_windows < WINDOWS and n_steps < p.batch:
             contexts[n_windows] = context_of(p, centre)
             if contexts[n_windows].n:
                 mean_of(contexts[n_windows], spare_row(p, MEAN_ROWS + n_windows), width)

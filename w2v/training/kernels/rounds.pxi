@@ -26,7 +26,7 @@ cdef class Rounds:
     def __init__(
         self, float[:, ::1] table, int dim, Sampler sampler, *, bint cbow, int objective,
         const int32_t[::1] links, int max_targets, const float[::1] mobility, int n_workers,
-        int64_t n_rounds,
+        int64_t n_rounds, int batch,
     ):
         self.sampler, self.cbow, self.n_workers, self.n_rounds = sampler, cbow, n_workers, n_rounds
         self.memory = [table, links, mobility]
@@ -74,6 +74,7 @@ cdef class Rounds:
             )
             p.view, p.objective, p.vocab_size = view, objective, table.shape[0] // 2
             p.negatives, p.spacing = sampler.negatives, sampler.spacing
+            p.batch = min(max(batch, 1), BATCH)
             p.links = &links[0] if links is not None else NULL
             p.words, p.left, p.right = &chunk.words[0], &chunk.left[0], &chunk.right[0]
             p.inputs = <vf**>self.allocate(n_kept * sizeof(vf*))
@@ -105,24 +106,28 @@ cdef class Rounds:
         self.train(0, rate, 0)
 
     def run(
-        self, Barrier barrier, int party, int64_t epoch, int64_t start, int64_t stop,
+        self, Phases phases, int thread, int64_t epoch, int64_t start, int64_t stop,
         double rate, double rate_step,
     ):
-        """Do one thread's part of rounds [start, stop). Round r begins at rate + r * rate_step."""
+        """Take part in rounds [start, stop). Round r begins at rate + r * rate_step.
+
+        A round has two phases, with a task for each worker, and each phase also prepares the
+        next round. So `phases` must have two more, before the first round.
+        """
+        cdef Task task
         cdef int64_t r
         cdef int worker, n = self.n_workers
-        cdef int first = party * n // barrier.parties, last = (party + 1) * n // barrier.parties
+        task.index = -1
         with nogil:
-            for r in range(start - 1, stop):
-                for worker in range(first, last):
+            while phases.next(thread, &task):
+                r, worker = start - 1 + task.phase // 2, task.index
+                if task.phase % 2 == 0:
                     if r >= start:
                         copy_contested(self.views + worker, self.contested, self.n_words)
                         self.train(worker, rate + r * rate_step, rate_step)
                     if r + 1 < stop:
                         self.draw(worker, epoch, r + 1)
-                if not barrier.wait(party):
-                    break
-                for worker in range(first, last):
+                else:
                     if r >= start:
                         merge_copies(
                             self.views, n, worker, self.n_words, self.mobility,
@@ -132,8 +137,6 @@ cdef class Rounds:
                         self.views, n, self.pinned, self.contested,
                         worker * self.n_words // n, (worker + 1) * self.n_words // n,
                     )
-                if not barrier.wait(party):
-                    break
 
     cdef void draw(self, int worker, int64_t epoch, int64_t r) noexcept nogil:
         """Draw the worker's chunk of round r, and mark the rows it will touch."""
