@@ -44,6 +44,7 @@ def train(
     freeze: Freeze = None,
     checkpoint: formats.StrPath | None = None,
     output: formats.StrPath | None = None,
+    distributed: bool | None = None,
     callback: Callback | None = None,
     progress: bool | None = None,
     **unknown: object,
@@ -70,6 +71,7 @@ def train(
         freeze: Old words that must keep their vectors exactly, or True for all.
         checkpoint: A .w2v file to save the run in, and to go on from if it exists.
         output: A file to save the result in, checked before training begins.
+        distributed: Share the work among the ranks of an MPI job, which all make this call.
         callback: Called as ``callback(epoch, loss, vectors)`` after each epoch; True stops the run.
         progress: Draw a bar on stderr; by default, if that is a terminal.
     """
@@ -79,41 +81,53 @@ def train(
     from w2v.text.reader import read_corpus
     from w2v.training import defaults, keywords
     from w2v.training.run import Run
+    from w2v.training.team import join
 
     keywords.refuse_unknown(unknown)
-    keywords.check_paths(corpus, output, checkpoint)
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of (epoch, loss, vectors), not {callback!r}")
     if progress is None:
         progress = sys.stderr is not None and sys.stderr.isatty()
-    if isinstance(start_from, str | os.PathLike):
-        start_from = load(start_from)
-    start = keywords.starting_point(start_from, freeze, embed_dim)
-    saved = keywords.open_checkpoint(checkpoint)
-    old = start.config if start else {}
-    # Choosing for any size checks the settings before a long read.
-    threads = defaults.choose(given, old, 0).config.threads
-    given["threads"] = threads or (saved and saved.threads) or usable_cores()
+    with join(distributed, writes=output is not None or checkpoint is not None) as team:
+        if team.rank:
+            output, checkpoint, callback, progress = None, None, None, False
+        keywords.check_paths(corpus, output, checkpoint)
+        if isinstance(start_from, str | os.PathLike):
+            start_from = load(start_from)
+        start = keywords.starting_point(start_from, freeze, embed_dim)
+        saved = keywords.open_checkpoint(checkpoint)
+        old = start.config if start else {}
+        settings = defaults.choose(given, old, 0)  # for any size: a check before a long read
+        if distributed:
+            text = {"split": split, "column": column, "phrases": phrases, "min_count": min_count}
+            keywords.check_distributed(team, settings.keywords | text, start)
+        cores = min(team.gather(team.cores()))
+        threads = team.from_leader(settings.config.threads or (saved and saved.threads) or cores)
 
-    encoded, rules = read_corpus(
-        corpus,
-        split=split,
-        column=column,
-        encoding=encoding,
-        phrases=phrases,
-        min_count=min_count,
-        max_vocab_size=max_vocab_size,
-        threads=min(given["threads"], usable_cores()),
-        rules=start.vectors.rules if start else None,
-        known=start.vectors.words if start else (),
-        progress=true_or_false("progress", progress),
-    )
-    if output is not None:
-        formats.check_writable(output, encoded.words)
-    settings = defaults.choose(given, old, int(encoded.counts.sum()), len(encoded.words))
-    vectors = Run(encoded, rules, settings, start).train(saved, callback, progress)
-    if output is not None:
-        vectors.save(output)
+        encoded, rules = read_corpus(
+            corpus,
+            split=split,
+            column=column,
+            encoding=encoding,
+            phrases=phrases,
+            min_count=min_count,
+            max_vocab_size=max_vocab_size,
+            threads=min(threads, usable_cores()),
+            rules=start.vectors.rules if start else None,
+            known=start.vectors.words if start else (),
+            progress=true_or_false("progress", progress),
+            share=team.share(),
+        )
+        if start:
+            start.check_spelling(encoded, rules, split_given=split is not None)
+        if output is not None:
+            formats.check_writable(output, encoded.words)
+        encoded = team.balance(encoded)
+        sizes = int(encoded.counts.sum()), len(encoded.words)
+        settings = defaults.choose(given | {"threads": threads}, old, *sizes)
+        vectors = Run(encoded, rules, settings, start, team).train(saved, callback, progress)
+        if output is not None:
+            vectors.save(output)
     return vectors
 
 

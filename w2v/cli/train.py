@@ -67,6 +67,9 @@ def add_parser(subparsers: Subparsers) -> None:
     group.add_argument(
         "--freeze", nargs="*", metavar="WORD", help="keep these old vectors; with no WORD, all"
     )
+    group.add_argument(
+        "--distributed", action=BooleanOptionalAction, help="train with the other ranks of mpiexec"
+    )
 
 
 def train(args: Namespace) -> None:

@@ -81,6 +81,13 @@ class TextFile:
             unfinished.append(text[end:])
         yield from StringIO("".join(unfinished), newline="")
 
+    def can_be_cut(self) -> bool:
+        """Tell whether the bytes on disk are UTF-8, in which a line can be found from anywhere."""
+        with open(self.path, "rb") as file:
+            start = file.read(10)
+        marked = any(start.startswith(mark) for mark, name in _MARKS.items() if name != "utf-8")
+        return self.encoding == "utf-8" and not marked and not _COMPRESSED.match(start)
+
     def _open(self) -> Iterator[bytes]:
         chunks = self._chunks()
         first = next(chunks, b"")
@@ -145,3 +152,20 @@ class TextFile:
             if offset <= 0:
                 break
         return line
+
+
+class FilePart(TextFile):
+    """The bytes from ``start`` to ``stop`` of a file that ``can_be_cut``."""
+
+    def __init__(self, whole: TextFile, start: int, stop: int) -> None:
+        super().__init__(whole.path, whole.encoding)
+        self._whole, self._start, self._stop = whole, start, stop
+
+    def _chunks(self) -> Iterator[bytes]:
+        with open(self.path, "rb") as file:
+            file.seek(self._start)
+            while chunk := file.read(max(min(BLOCK_BYTES, self._stop - file.tell()), 0)):
+                yield chunk
+
+    def _undecodable(self, offset: int) -> ValueError:
+        return self._whole._undecodable(self._start + offset)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from w2v.text.corpus import Corpus
 from w2v.text.rules import Split, TextRules
 from w2v.text.scan import Scan, choose_vocabulary
 from w2v.text.sources import scan_source
+
+if TYPE_CHECKING:
+    from w2v.text.shares import Share
 
 
 def read_corpus(
@@ -28,6 +31,7 @@ def read_corpus(
     rules: TextRules | None = None,
     known: Sequence[str | int] = (),
     progress: bool = False,
+    share: "Share | None" = None,
 ) -> tuple[Corpus, TextRules]:
     """Read ``source`` once, and return it as ids with the rules that made its keys.
 
@@ -38,6 +42,7 @@ def read_corpus(
         max_vocab_size: A cap on all words, though known words are never dropped.
         rules: A saved model's rules, applied as they are.
         known: Keys that take the first ids, in this order, whatever their counts.
+        share: Read only this part of ``source``. The words and counts are still those of all.
     """
     passes = int(phrases) if isinstance(phrases, bool) else phrases
     _check_count("phrases", passes, 0)
@@ -57,7 +62,11 @@ def read_corpus(
 
     with _progress(progress) as on_ids, closing((scan := Scan(known, threads, on_ids)).store):
         allow_tokens = split is None or rules is not None
-        if scan_source(scan, source, chosen, column, encoding, allow_tokens):
+        has_tokens = scan_source(scan, source, chosen, column, encoding, allow_tokens, share)
+        _join_saved_phrases(scan, chosen)
+        if share:
+            has_tokens, min_count = share.pool(scan, has_tokens, min_count, len(known))
+        if has_tokens:
             chosen = rules or TextRules("whitespace")
         if not len(scan.order):
             raise ValueError("the corpus has no words")
@@ -80,13 +89,18 @@ def _check_count(name: str, value: object, least: int) -> None:
         raise ValueError(f"{name} must be {least} or more, not {value}")
 
 
+def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
+    for pairs in rules.phrases:
+        from w2v.text.phrases import join_phrases
+
+        join_phrases(scan, pairs)
+
+
 def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
-    if not (passes or rules.phrases):
+    if not passes:
         return rules
     from w2v.text.phrases import find_phrases, join_phrases
 
-    for pairs in rules.phrases:
-        join_phrases(scan, pairs)
     for _ in range(passes):
         if not (pairs := find_phrases(scan, min_count)):
             break

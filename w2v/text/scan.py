@@ -99,6 +99,13 @@ class Scan:
         self._n_seen = _ids.count(ids, self._counts, self._order, self._n_seen)
         return ids
 
+    def set_counts(self, keys: Sequence[str | int], counts: NDArray[np.int64]) -> None:
+        """Take the counts of a larger text, whose distinct ``keys`` are by first appearance."""
+        ids = self.lexicon.encode(keys)
+        self._forget_counts()
+        self.count(ids)
+        self._counts[ids] = counts
+
     def add_ids(self, ids: NDArray[np.int32]) -> None:
         self.store.append(self.count(ids))
         self._on_ids(len(ids))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Set
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from w2v.text.files import TextFile, list_files
 from w2v.text.rules import TextRules
 from w2v.text.scan import Scan
 from w2v.text.sentences import add_sentences, add_token_lists
+
+if TYPE_CHECKING:
+    from w2v.text.shares import Share
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 
@@ -22,15 +25,20 @@ def scan_source(
     column: str | None = None,
     encoding: str | None = None,
     allow_tokens: bool = True,
+    share: "Share | None" = None,
 ) -> bool:
     """Add all of ``source`` to ``scan``. Return whether it held token lists rather than text."""
     paths, sentences = _paths_or_sentences(source)
     if paths:
         files = [TextFile(path, encoding) for path in list_files(paths)]
+        if share:
+            files = share.of_files(files, column)
         sentences = _scan_plain_or_read(scan, files, column, rules)
     elif column is not None or encoding is not None:
         option = "column" if column is not None else "encoding"
         raise ValueError(f"{option}= applies to files, not to sentences given in Python")
+    elif share:
+        sentences = share.of_sentences(sentences)
     first, sentences = _peek(sentences)
     if not first:
         return False

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -13,10 +13,14 @@ from numpy.typing import NDArray
 
 from w2v import formats
 from w2v.formats import Record, StrPath
-from w2v.training.loop import Position, ResumableEngine
+from w2v.training.loop import Position
 
-INTERVAL = 300.0  # seconds between saves within an epoch, unless saving would take over 5% of them
+State = dict[str, NDArray[Any]]
+
+# Within an epoch, the time between saves: the longer of so many seconds and so many saves.
+INTERVAL, INTERVAL_IN_SAVES = 300.0, 20
 _PREFIX = "state."
+_BLOCK_ROWS = 1 << 12
 
 
 class Checkpoint:
@@ -31,52 +35,63 @@ class Checkpoint:
         if self._saved and "checkpoint" not in self._saved.metadata:
             raise self._refusal("holds vectors, not a checkpoint (start_from trains them further)")
         self._identity: dict[str, Any] = {}
-        self._due = time.monotonic() + INTERVAL
+        self._steps: int | None = None
+        self._next_save = 0.0
 
     @property
     def threads(self) -> int | None:
         """The saved run's. They set the order of work, so a smaller machine emulates them."""
         return self._saved.metadata["config"]["threads"] if self._saved else None
 
-    def resume(self, engine: ResumableEngine, identity: dict[str, Any]) -> Position:
-        """Restore the saved state, if any. ``identity`` is all that decides the run's result."""
-        state = engine.state()
-        self._identity = json.loads(json.dumps(identity | {"steps per epoch": engine.steps}))
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._next_save
+
+    def resume(self, identity: dict[str, Any], state: State) -> Position:
+        """Restore the saved run, if any, into ``state``. ``identity`` decides a run's result."""
+        self._identity = ours = json.loads(json.dumps(identity))
         if self._saved is None:
             return Position()
         saved, self._saved = self._saved, None  # Windows cannot replace a file that is mapped
-        ours, theirs = self._identity, saved.metadata["checkpoint"]["identity"]
-        differing = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
-        if differing:
-            # The number of steps follows from the rest, unless the version of w2v has changed.
+        entry = saved.metadata["checkpoint"]
+        theirs = entry["identity"]
+        if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
             details = "; ".join(
-                f"{name} was {theirs.get(name)} and is now {ours.get(name)}"
-                for name in differing
-                if name != "steps per epoch" or len(differing) == 1
+                f"{name} was {theirs.get(name)} and is now {ours.get(name)}" for name in differing
             )
             raise self._refusal(f"is the checkpoint of another run: {details}")
         for name, array in state.items():
-            stored = saved.arrays.get(_PREFIX + name)
+            stored = saved.arrays.get(_PREFIX + name, _visible(saved).get(name))
             if stored is None or stored.shape != array.shape:
                 raise self._refusal("is damaged: its tables do not fit its settings")
-            array[...] = stored
-        return Position(**saved.metadata["checkpoint"]["position"])
+            for row in range(0, len(array), _BLOCK_ROWS):
+                array[row : row + _BLOCK_ROWS] = stored[row : row + _BLOCK_ROWS]
+        if _checksum(state) != entry["checksum"]:
+            raise self._refusal("is damaged: its tables do not match their checksum")
+        position = Position(**entry["position"])
+        self._steps = entry["steps"] if position.step else None
+        return position
 
-    def after_step(
-        self, engine: ResumableEngine, position: Position, snapshot: Callable[[], Record]
-    ) -> None:
-        """Save if an epoch has just ended or the interval is over. The file loads as vectors."""
-        began = time.monotonic()
-        # The loop has checked the tables only at an epoch's end.
-        if position.step and (began < self._due or not engine.is_finite()):
-            return
-        record = snapshot()
-        arrays = record.arrays | {_PREFIX + name: array for name, array in engine.state().items()}
-        entry = {"identity": self._identity, "position": asdict(position)}
-        metadata = record.metadata | {"checkpoint": entry}
-        formats.write(replace(record, arrays=arrays, metadata=metadata), self.path)
+    def begin(self, steps: int) -> None:
+        """Start the clock for a run with ``steps`` to an epoch."""
+        if self._steps not in (None, steps):
+            raise self._refusal("was saved within an epoch by another version of w2v")
+        self._steps, self._next_save = steps, time.monotonic() + INTERVAL
+
+    def save(self, vectors: Record, state: State, position: Position) -> None:
+        """Write ``vectors``, so that the file loads like any other, and the rest of ``state``."""
+        began, visible = time.monotonic(), _visible(vectors)
+        rest = {_PREFIX + name: a for name, a in state.items() if a is not visible.get(name)}
+        entry = {
+            "identity": self._identity,
+            "position": asdict(position),
+            "steps": self._steps,
+            "checksum": _checksum(state),
+        }
+        metadata = vectors.metadata | {"checkpoint": entry}
+        formats.write(replace(vectors, arrays=vectors.arrays | rest, metadata=metadata), self.path)
         now = time.monotonic()
-        self._due = now + max(INTERVAL, 20 * (now - began))
+        self._next_save = now + max(INTERVAL, INTERVAL_IN_SAVES * (now - began))
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"{self.path} {reason}; remove it, or give checkpoint another name")
@@ -86,7 +101,16 @@ def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
     """Identify JSON data and arrays by their content."""
     sha = hashlib.sha256(json.dumps(plain).encode())
     for array in arrays:
-        flat = np.ascontiguousarray(array).reshape(-1)
-        for start in range(0, flat.size, 1 << 24):  # in pieces, so that Ctrl-C is heard
-            sha.update(flat[start : start + (1 << 24)].data)
+        rows = max(1, (1 << 20) // max(array[:1].nbytes, 1))
+        for row in range(0, len(array), rows):  # in pieces, so that Ctrl-C is heard
+            sha.update(np.ascontiguousarray(array[row : row + rows]).data)
     return sha.hexdigest()[:12]
+
+
+def _checksum(state: State) -> str:
+    return digest(list(state), state.values())
+
+
+def _visible(vectors: Record) -> State:
+    """The arrays of a record, by the names they have in a state if they are part of it."""
+    return vectors.arrays | {"input": vectors.matrix}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from w2v import formats
 from w2v.formats import StrPath
 from w2v.training.continuing import Freeze, Start
+from w2v.training.team import Team
 from w2v.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -73,9 +74,30 @@ def starting_point(vectors: object, freeze: Freeze, embed_dim: int | None) -> St
         return None
     if not isinstance(vectors, WordVectors):
         raise TypeError(f"start_from must be WordVectors or a path, not {type(vectors).__name__}")
+    if not len(vectors):
+        raise ValueError("start_from has no words")
     if embed_dim not in (None, vectors.embed_dim):
         raise ValueError(f"embed_dim is {embed_dim}, but start_from has {vectors.embed_dim}")
     return Start(vectors, freeze)
+
+
+def check_distributed(team: Team, options: Mapping[str, Any], start: Start | None) -> None:
+    """Refuse what ranks cannot do together, and ranks that were not asked for the same run."""
+    if options["mode"] == "glove":
+        raise ValueError("mode='glove' cannot be distributed; use 'cbow' or 'skip-gram'")
+    if options["phrases"]:
+        raise ValueError(
+            "phrases cannot be found by a distributed run; find them in a sample of the text, "
+            "on one machine, and pass that model as start_from"
+        )
+    ours = {name: "a function" if callable(value) else value for name, value in options.items()}
+    ours["start_from"] = start and f"{start.vectors!r} with {start.frozen.sum():,} frozen"
+    for name, value in team.from_leader(ours).items():
+        if ours.get(name) != value:
+            raise ValueError(
+                f"every rank must make the same call, but {name} is {value} on rank 0 "
+                f"and {ours.get(name)} on rank {team.rank}"
+            )
 
 
 def open_checkpoint(path: StrPath | None) -> "Checkpoint | None":
