@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
 from w2v.text.corpus import Corpus
@@ -20,7 +21,11 @@ from w2v.training.kernels import _sampler
 
 # Each round brings every row into the cache once, so groups are few.
 MIN_GROUPS, MAX_GROUPS = 16, 256
-MIN_BLOCK_IDS = 256  # a small corpus gets fewer groups, or Python's share would dominate
+# Long stretches with the same contexts cost accuracy on analogies. Four bands, with the steps in
+# a new order each epoch, do as well as shuffling single cells.
+MIN_BANDS = 4
+# A small corpus gets fewer of both, or Python's share of the time would dominate.
+MIN_BLOCK_IDS, MIN_BAND_CELLS = 256, 1 << 15
 BAND_CELLS, BAND_WORK = 1 << 20, 1 << 27  # these bound a task's memory, and its time
 
 
@@ -36,15 +41,23 @@ class Blocks:
             if groups**2 * MIN_BLOCK_IDS > len(corpus.ids):
                 break
             groups *= 2
-        self._groups = groups
+        self._groups, self._seed = groups, config.rand_seed
         words, firsts = _shuffled_groups(len(corpus.counts), groups, config.rand_seed)
         matrix = counting.count(corpus, config.window_size, words, threads)
         largest = int(np.diff(matrix.starts[firsts]).max())
-        self._bands = 1 + largest // min(BAND_CELLS, BAND_WORK // config.embed_dim)
+        self._bands = max(
+            min(MIN_BANDS, largest // MIN_BAND_CELLS),
+            1 + largest // min(BAND_CELLS, BAND_WORK // config.embed_dim),
+        )
         self.steps = groups * self._bands
         self.loss_at_zero = 0.0  # of a model that is all zeros, or a little more
         self._edges: list[list[int]] = []  # for each group and band, where its blocks start
         self.cells = counting.stored(self._arrange(matrix, firsts, config, threads), 4)
+
+    def order(self, epoch: int) -> list[int]:
+        """List the steps in the order that this epoch takes them."""
+        keys = _random_keys(self.steps, self._seed, 1 + epoch)
+        return [int(step) for step in np.argsort(keys, kind="stable")]
 
     def tasks(self, step: int) -> list[list[Ints]]:
         """List the step's tasks, which share no word. Each is one or two blocks of cells."""
@@ -82,11 +95,16 @@ class Blocks:
             yield cells
 
 
+def _random_keys(size: int, seed: int, stream: int) -> NDArray[np.float32]:
+    """NumPy's generators may change between its versions; the sampler's hash does not."""
+    keys = np.empty((size, 1), np.float32)
+    _sampler.fill_uniform(keys, 0, (1 + stream << 32) + seed % 2**32, 1)
+    return keys[:, 0]
+
+
 def _shuffled_groups(vocab_size: int, groups: int, seed: int) -> tuple[Ints, Longs]:
     """Return the ids group by group, in a random order within each, and where groups start."""
-    keys = np.empty((vocab_size, 1), np.float32)
-    _sampler.fill_uniform(keys, 0, 2**32 + seed % 2**32, 1)  # no table has this seed
     group = np.arange(vocab_size) % groups
-    words = np.lexsort((keys[:, 0], group))
+    words = np.lexsort((_random_keys(vocab_size, seed, 0), group))
     firsts = np.searchsorted(group[words], np.arange(groups + 1))
     return words.astype(np.int32), firsts.astype(np.int64)

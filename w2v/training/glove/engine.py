@@ -52,7 +52,8 @@ class GloVeEngine:
         self.steps = self._blocks.steps
         step_work = len(self._blocks.cells) * tables.dim // self.steps
         self._threads = max(1, min(threads, step_work // MIN_THREAD_WORK))
-        self._epoch_loss = 0.0
+        self._epoch, self._epoch_loss = -1, 0.0
+        self._order: list[int] = []
 
     def state(self) -> dict[str, NDArray[Any]]:
         return {"rows": self.tables.rows, "paces": self._paces, "biases": self._biases}
@@ -62,10 +63,10 @@ class GloVeEngine:
             model = self.tables.rows, self._paces, self._biases
             return [kernel.train(*model, cells, self._rate) for cells in blocks]
 
-        if step == 0:
-            self._epoch_loss = 0.0
+        if epoch != self._epoch:
+            self._epoch, self._epoch_loss, self._order = epoch, 0.0, self._blocks.order(epoch)
         samples = 0
-        for task in parallel_map(run, self._blocks.tasks(step), self._threads):
+        for task in parallel_map(run, self._blocks.tasks(self._order[step]), self._threads):
             for block_loss, block_samples in task:
                 loss += block_loss
                 self._epoch_loss += block_loss

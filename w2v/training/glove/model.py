@@ -28,6 +28,7 @@ class GloVe(Model):
         threads = config.threads or usable_cores()
         self.tables: Tables = Tables(self.vocab_size, config.embed_dim, config.rand_seed, threads)
         self._biases: NDArray[np.float32] = aligned_zeros((self.vocab_size, 2, 2), np.float32)
+        self._untouched = True
 
     def __repr__(self) -> str:
         return f"GloVe({self.vocab_size}, {self.config})"
@@ -43,7 +44,11 @@ class GloVe(Model):
 
     def engine(self, corpus: Corpus, mobility: NDArray[np.float32] | None = None) -> GloVeEngine:
         """``mobility`` gives a factor for the changes to each row."""
-        return GloVeEngine(self.tables, self._biases, corpus, self.config, mobility)
+        engine = GloVeEngine(self.tables, self._biases, corpus, self.config, mobility)
+        if self._untouched:
+            self.tables.widen(corpus.counts)
+        self._untouched = False
+        return engine
 
     def cooccurrences(self, sentences: Sentences) -> dict[tuple[int, int], float]:
         """Return the counts that training fits, by (word, context), without the zeros."""
