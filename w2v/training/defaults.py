@@ -35,7 +35,7 @@ def defaults(mode: str, objective: str, n_words: int) -> dict[str, Any]:
     # one, the customary settings are those known to work on billions of words.
     tiny, customary = n_words < 100_000, n_words >= 100_000_000
     if mode == "glove":
-        epochs = 100 if tiny else 15
+        epochs = min(max(20_000_000 // max(n_words, 1), 15), 200)
         chosen |= {"window_size": 10, "epochs": epochs, "learning_rate": 0.05, "x_max": 10.0}
         return chosen | {"table": "sum"}
     noise = objective == Objective.NEGATIVE_SAMPLING
