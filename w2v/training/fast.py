@@ -80,7 +80,7 @@ class FastEngine:
         keep = _keep_probabilities(corpus.counts, config.subsample)
         self.sampler = _sampler.Sampler(
             corpus.ids,
-            np.concatenate([[0], np.ceil(keep * 2**31)]).astype(np.uint32),
+            _thresholds(keep),
             _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent)),
             seed % 2**64,
             config.window_size,
@@ -185,6 +185,12 @@ def _keep_probabilities(counts: NDArray[np.int64], subsample: float) -> NDArray[
             stacklevel=2,
         )
     return np.asarray(keep)
+
+
+def _thresholds(keep: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """Lay out the probabilities for ``Sampler``, without the rare words that are all kept."""
+    thinned = np.flatnonzero(keep < 1).max(initial=-1) + 1
+    return np.ceil(np.concatenate([[0], keep[:thinned], [1]]) * 2**31).astype(np.uint32)
 
 
 def _effective_size(weights: NDArray[np.float64]) -> float:

@@ -22,3 +22,4 @@ cdef class Sampler:
 
     cdef void draw(self, Chunk chunk, int64_t epoch, int64_t start, int64_t stop) noexcept nogil
     cdef int extend(self, int32_t* out, uint64_t key, int64_t at, int step) noexcept nogil
+    cdef void draw_noise(self, int32_t* noise, Py_ssize_t size, uint64_t key) noexcept nogil

@@ -6,6 +6,8 @@ to share or to save, and two threads agree about the words on the border between
 
 cimport cython
 
+from w2v.training.kernels.simd cimport prefetch_to_read
+
 import numpy as np
 
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
@@ -13,6 +15,7 @@ cdef enum:
     KEEP, WINDOW, NOISE, INITIAL  # independent streams
 cdef enum:
     MAX_SPACING = 64
+    AHEAD = 64
 
 
 cdef inline uint64_t random_bits(uint64_t key, uint64_t index) noexcept nogil:
@@ -56,7 +59,8 @@ cdef class Chunk:
 cdef class Sampler:
     """Turns stretches of `ids` into chunks.
 
-    Word w is kept with probability keep[w + 1] / 2^31; keep[0] serves the sentence end, -1.
+    Word w is kept with probability keep[w + 1] / 2^31. keep[0] serves the sentence end, -1, and
+    the last entry all later words, so that the table stays in the cache.
     `alias` is the noise distribution from `alias_table`. No window needs more than `margin`
     words from beyond either end of a chunk.
     """
@@ -86,10 +90,10 @@ cdef class Sampler:
 
     cdef int extend(self, int32_t* out, uint64_t key, int64_t at, int step) noexcept nogil:
         """Copy kept words from `at`, in direction `step`, to the sentence's or window's end."""
-        cdef int n = 0
+        cdef Py_ssize_t n = 0, last = self.keep.shape[0] - 1
         while 0 <= at < self.ids.shape[0] and self.ids[at] >= 0 and n < self.margin:
             out[n] = self.ids[at]
-            n += random_bits(key, at) >> 33 < self.keep[self.ids[at] + 1]
+            n += random_bits(key, at) >> 33 < self.keep[min(self.ids[at] + 1, last)]
             at += step
         return n
 
@@ -100,10 +104,10 @@ cdef class Sampler:
         cdef const int32_t* ids = &self.ids[0]
         cdef const uint32_t* keep = &self.keep[0] + 1
         cdef uint64_t key = stream(self.seed, epoch, KEEP)
-        cdef uint64_t drawn, window = self.window
+        cdef uint64_t window = self.window
         cdef int64_t at
-        cdef int32_t word
-        cdef int i, n, run, reach, joined
+        cdef int32_t word, last = self.keep.shape[0] - 2
+        cdef Py_ssize_t i, n, run, reach, joined
         cdef bint shrink = self.shrink
 
         n = chunk.first = self.extend(words, key, start - 1, -1)
@@ -112,9 +116,10 @@ cdef class Sampler:
         # No branches here: they could not be predicted. `run` counts the sentence's kept words.
         run = n
         for at in range(start, stop):
+            prefetch_to_read(ids + at + 256)
             word = ids[at]
             words[n], left[n] = word, run
-            i = random_bits(key, at) >> 33 < keep[word]
+            i = random_bits(key, at) >> 33 < keep[min(word, last)]
             n += i
             run = (run + i) & ~(word >> 31)
         chunk.stop = n
@@ -134,15 +139,23 @@ cdef class Sampler:
         chunk.noise_size = 0
         if self.negatives:
             chunk.noise_size = n - chunk.first + (self.negatives - 1) * self.spacing
-        key = random_bits(stream(self.seed, epoch, NOISE), start)
+        self.draw_noise(
+            &chunk.noise[0], chunk.noise_size, random_bits(stream(self.seed, epoch, NOISE), start)
+        )
+
+    cdef void draw_noise(self, int32_t* noise, Py_ssize_t size, uint64_t key) noexcept nogil:
         cdef const uint32_t* alias = &self.alias[0, 0]
-        cdef int32_t* noise = &chunk.noise[0]
-        cdef uint64_t n_words = self.alias.shape[0], bucket, other
-        for i in range(chunk.noise_size):
-            drawn = scale(random_bits(key, i), n_words)
-            bucket = drawn >> 32
-            other = alias[2 * bucket + 1]
-            noise[i] = other ^ ((other ^ bucket) & -<uint64_t>(<uint32_t>drawn < alias[2 * bucket]))
+        cdef uint64_t drawn[AHEAD]
+        cdef uint64_t n_words = self.alias.shape[0], bucket, other, own
+        cdef Py_ssize_t i
+        for i in range(-<int>AHEAD, size):  # training has pushed the table out of the cache
+            if i >= 0:
+                bucket = drawn[i & (AHEAD - 1)] >> 32
+                own = <uint32_t>drawn[i & (AHEAD - 1)] < alias[2 * bucket]
+                other = alias[2 * bucket + 1]
+                noise[i] = other ^ ((other ^ bucket) & -own)
+            drawn[i & (AHEAD - 1)] = scale(random_bits(key, i + AHEAD), n_words)
+            prefetch_to_read(alias + 2 * (drawn[i & (AHEAD - 1)] >> 32))
 
 
 def fill_uniform(float[:, :] rows, Py_ssize_t first_row, uint64_t seed, float limit):

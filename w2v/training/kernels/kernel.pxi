@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from w2v.training.kernels._phases cimport Phases, Task
 from w2v.training.kernels._sampler cimport Chunk, Sampler
 from w2v.training.kernels.simd cimport (
-    LANES, by_bits, clamp, exponent, mantissa, popcount, power_of_two, prefetch,
+    LANES, by_bits, clamp, exponent, load, mantissa, popcount, power_of_two, prefetch,
     prefetch_to_read, splat, sum_each, sum_lanes, vf,
 )
 
@@ -20,6 +20,7 @@ import numpy as np
 from w2v.training.kernels.memory import aligned_zeros
 
 include "step.pxi"
+include "context.pxi"
 include "sharing.pxi"
 include "objectives.pxi"
 include "rounds.pxi"

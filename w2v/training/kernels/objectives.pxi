@@ -39,14 +39,6 @@ cdef enum:
     ERROR_ROWS = MEAN_ROWS + WINDOWS
     SPARE_ROWS = ERROR_ROWS + WINDOWS
 
-cdef struct Inputs:  # rows[0 .. n], leaving out rows[hole], which is a window's centre
-    vf** rows
-    Py_ssize_t n, hole
-
-
-cdef inline vf* input_row(Inputs inputs, Py_ssize_t i) noexcept nogil:
-    return inputs.rows[i + (i >= inputs.hole)]
-
 
 cdef inline vf* spare_row(Pass* p, int row) noexcept nogil:
     return p.spare + row * p.view.stride
@@ -122,33 +114,6 @@ cdef inline int target_tiles(Pass* p, Py_ssize_t centre, Tile* tiles) noexcept n
     return path_tiles(p, centre, tiles)
 
 
-cdef inline void mean_of(Inputs context, vf* mean, Py_ssize_t width) noexcept nogil:
-    cdef float share = <float>1 / context.n
-    cdef vf* row = input_row(context, 0)
-    cdef Py_ssize_t d, i
-    for d in range(width):
-        mean[d] = share * row[d]
-    for i in range(1, context.n):
-        row = input_row(context, i)
-        for d in range(width):
-            mean[d] += share * row[d]
-
-
-cdef inline void spread(
-    vf* error, Inputs context, Py_ssize_t width, const vf* wanted
-) noexcept nogil:
-    """Move `error` into every context row, undivided as in word2vec.c, and clear it."""
-    cdef vf* row
-    cdef Py_ssize_t d, i
-    for i in range(context.n):
-        row = input_row(context, i)
-        for d in range(width):
-            row[d] += error[d]
-    for d in range(width):
-        prefetch(wanted + d)
-        error[d] = splat(0)
-
-
 cdef void skip_gram_batch(Pass* p, Py_ssize_t n_steps, float rate) noexcept nogil:
     logistic_steps(p.steps, n_steps, 2, p.view.width, rate, p.g, &p.loss, &p.queue)
 
@@ -167,8 +132,8 @@ cdef void skip_gram_pass(Pass* p) noexcept nogil:
                 step.first = input_row(context, i)
                 step.second = input_row(context, i + both)
                 step.tile = p.tiles[t]
-                step.tile.positive |= step.tile.positive << SLOTS
-                step.tile.active |= step.tile.active * both << SLOTS
+                step.tile.positive = p.tiles[t].positive | p.tiles[t].positive << SLOTS
+                step.tile.active = p.tiles[t].active | p.tiles[t].active * both << SLOTS
                 n_steps += 1
                 if n_steps == p.batch:
                     look_ahead(p, centre)
@@ -186,7 +151,7 @@ cdef void cbow_pass(Pass* p) noexcept nogil:
         while centre < p.stop and n_windows < WINDOWS and n_steps < p.batch:
             contexts[n_windows] = context_of(p, centre)
             if contexts[n_windows].n:
-                mean_of(contexts[n_windows], spare_row(p, MEAN_ROWS + n_windows), width)
+                mean_of(contexts[n_windows], spare_row(p, MEAN_ROWS + n_windows), width, next_wanted(&p.queue))
                 for t in range(target_tiles(p, centre, p.tiles)):
                     p.steps[n_steps].first = spare_row(p, MEAN_ROWS + n_windows)
                     p.steps[n_steps].second = spare_row(p, ERROR_ROWS + n_windows)
@@ -206,7 +171,7 @@ cdef double softmax_step(Pass* p, Inputs context, int target, float rate) noexce
     cdef float* numbers = <float*>p.g
     cdef float* chosen = numbers + target // TILE * size * LANES + target % TILE
     cdef vf total = splat(0)
-    mean_of(context, mean, width)
+    mean_of(context, mean, width, mean)
     for t in range(p.max_tiles):
         score(p.steps + t, 1, width, p.g + t * size, mean)
     cdef float top = chosen[0]

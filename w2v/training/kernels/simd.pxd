@@ -6,6 +6,7 @@ cdef extern from "simd.h" nogil:
     enum:
         LANES
 
+    vf load(const vf* address)
     vf splat(float x)
     vf by_bits(int bits, vf where_set, vf elsewhere)
     vf clamp(vf x, float limit)

@@ -56,7 +56,7 @@ cdef inline void score(
     for d in range(width):
         prefetch(wanted + d)
         for k in range(TILE):
-            target = step.tile.rows[k][d]
+            target = load(step.tile.rows[k] + d)
             sums[k] += step.first[d] * target
             if n_inputs == 2:
                 sums[SLOTS + k] += step.second[d] * target
@@ -107,7 +107,7 @@ cdef inline void update(
         prefetch(wanted + d)
         a, b = first[d], second[d]
         for k in range(TILE):
-            target = rows[k][d]
+            target = load(rows[k] + d)
             a_change = a_change + g[k] * target if k else g[k] * target
             if n_inputs == 2:
                 b_change = b_change + g[SLOTS + k] * target if k else g[SLOTS + k] * target
