@@ -143,12 +143,12 @@ def make_cells(
 ):
     """Turn rows into cells, sorted by context % groups, which is a power of two.
 
-    Return the cells, where each group starts, and the sum of weight * ln(count)^2.
+    Return the cells, and where each group starts.
     """
     cdef Py_ssize_t i, k, group, first = starts[0], last = starts[words.shape[0]]
     cdef int32_t[:, ::1] cells = np.empty((last - first, 4), np.int32)
     cdef int64_t[::1] edges = np.zeros(groups + 2, np.int64)
-    cdef double log_count, weight, squares = 0, log_max = log(x_max)
+    cdef double log_count, weight, log_max = log(x_max)
     cdef Entry entry
     with nogil:
         for k in range(first, last):
@@ -160,10 +160,9 @@ def make_cells(
                 entry = (<const Entry*>&entries[k, 0])[0]
                 log_count = log(entry.count)
                 weight = exp(exponent * min(log_count - log_max, 0))
-                squares += weight * log_count * log_count
                 group = entry.context & (groups - 1)
                 (<Cell*>&cells[edges[group + 1], 0])[0] = Cell(
                     words[i], entry.context, <float>log_count, <float>weight
                 )
                 edges[group + 1] += 1
-    return np.asarray(cells), np.asarray(edges)[:groups + 1], squares
+    return np.asarray(cells), np.asarray(edges)[:groups + 1]

@@ -50,7 +50,6 @@ class Blocks:
             1 + largest // min(BAND_CELLS, BAND_WORK // config.embed_dim),
         )
         self.steps = groups * self._bands
-        self.loss_at_zero = 0.0  # of a model that is all zeros, or a little more
         self._edges: list[list[int]] = []  # for each group and band, where its blocks start
         self.cells = counting.stored(self._arrange(matrix, firsts, config, threads), 4)
 
@@ -74,7 +73,7 @@ class Blocks:
     def _arrange(
         self, matrix: counting.Matrix, firsts: Longs, config: Config, threads: int
     ) -> Iterator[Ints]:
-        def band(rows: slice) -> tuple[Ints, Longs, float]:
+        def band(rows: slice) -> tuple[Ints, Longs]:
             words, starts = matrix.words[rows], matrix.starts[rows.start :]
             return make_cells(
                 words, starts, matrix.entries, self._groups, config.x_max, config.weight_exponent
@@ -88,9 +87,8 @@ class Blocks:
             )
         ]
         size = 0
-        for cells, edges, squares in parallel_map(band, bands, min(threads, len(bands))):
+        for cells, edges in parallel_map(band, bands, min(threads, len(bands))):
             self._edges.append((size + edges).tolist())
-            self.loss_at_zero += squares
             size += len(cells)
             yield cells
 

@@ -1,5 +1,6 @@
 """The GloVe engine: it counts once, and then runs the rounds of blocks on threads."""
 
+import math
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ else:
     kernel = import_module(f"w2v.training.kernels._glove_{INSTRUCTION_SET}")
 
 MIN_THREAD_WORK = 1 << 21  # cells times dimension in a step; less is not worth starting a thread
+SAMPLE_CELLS = 4096
 
 
 class GloVeEngine:
@@ -52,7 +54,8 @@ class GloVeEngine:
         self.steps = self._blocks.steps
         step_work = len(self._blocks.cells) * tables.dim // self.steps
         self._threads = max(1, min(threads, step_work // MIN_THREAD_WORK))
-        self._epoch, self._epoch_loss = -1, 0.0
+        self._epoch, self._epoch_loss, self._epoch_samples = -1, 0.0, 0
+        self._starting_loss = 0.0
         self._order: list[int] = []
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -63,17 +66,26 @@ class GloVeEngine:
             model = self.tables.rows, self._paces, self._biases
             return [kernel.train(*model, cells, self._rate) for cells in blocks]
 
+        if self._epoch < 0:  # only now do the tables hold any old vectors or checkpoint
+            self._starting_loss = self._estimate_loss()
         if epoch != self._epoch:
-            self._epoch, self._epoch_loss, self._order = epoch, 0.0, self._blocks.order(epoch)
-        samples = 0
-        for task in parallel_map(run, self._blocks.tasks(self._order[step]), self._threads):
-            for block_loss, block_samples in task:
-                loss += block_loss
-                self._epoch_loss += block_loss
-                samples += block_samples
-        return loss, samples
+            self._epoch, self._epoch_loss, self._epoch_samples = epoch, 0.0, 0
+            self._order = self._blocks.order(epoch)
+        tasks = self._blocks.tasks(self._order[step])
+        totals = [total for task in parallel_map(run, tasks, self._threads) for total in task]
+        step_loss, samples = math.fsum(x for x, _ in totals), sum(n for _, n in totals)
+        self._epoch_loss += step_loss
+        self._epoch_samples += samples
+        return loss + step_loss, samples
 
     def is_finite(self) -> bool:
         # Steps are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
-        worst = 4 * self._blocks.loss_at_zero + len(self._blocks.cells)
+        worst = (4 * self._starting_loss + 0.5) * max(self._epoch_samples, 1)
         return self._epoch_loss <= worst and self.tables.is_finite()
+
+    def _estimate_loss(self) -> float:
+        """Return the mean loss on a sample of the cells. At no rate and no pace, nothing moves."""
+        cells, biases = self._blocks.cells, self._biases * np.array([1, 0], np.float32)
+        sample = cells[:: 1 + len(cells) // SAMPLE_CELLS].copy()
+        loss, samples = kernel.train(self.tables.rows, self._paces, biases, sample, 0)
+        return loss / max(samples, 1)
