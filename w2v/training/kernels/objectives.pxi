@@ -144,6 +144,7 @@ cdef void skip_gram_pass(Pass* p) noexcept nogil:
 
 cdef void cbow_pass(Pass* p) noexcept nogil:
     cdef Inputs contexts[WINDOWS]
+    cdef vf* mean
     cdef Py_ssize_t centre = p.first, width = p.view.width, t, w, n_windows, n_steps
     while centre < p.stop:
         n_windows = n_steps = 0
@@ -151,9 +152,10 @@ cdef void cbow_pass(Pass* p) noexcept nogil:
         while centre < p.stop and n_windows < WINDOWS and n_steps < p.batch:
             contexts[n_windows] = context_of(p, centre)
             if contexts[n_windows].n:
-                mean_of(contexts[n_windows], spare_row(p, MEAN_ROWS + n_windows), width, next_wanted(&p.queue))
+                mean = spare_row(p, MEAN_ROWS + n_windows)
+                mean_of(contexts[n_windows], mean, width, next_wanted(&p.queue))
                 for t in range(target_tiles(p, centre, p.tiles)):
-                    p.steps[n_steps].first = spare_row(p, MEAN_ROWS + n_windows)
+                    p.steps[n_steps].first = mean
                     p.steps[n_steps].second = spare_row(p, ERROR_ROWS + n_windows)
                     p.steps[n_steps].tile = p.tiles[t]
                     n_steps += 1
