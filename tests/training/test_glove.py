@@ -3,6 +3,8 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import w2v
 from w2v import GloVe
@@ -175,6 +177,22 @@ def test_divergence_is_an_error(rate):
 @pytest.mark.parametrize("lines", [[list(range(30))], [[0, 1]], [[0] * 10**4], [[0, 1] * 10**4]])
 def test_degenerate_corpora_give_finite_vectors(lines, dim):
     assert np.isfinite(w2v.train(lines, mode="glove", embed_dim=dim).matrix).all()
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    st.lists(
+        st.tuples(st.lists(st.integers(0, 7), min_size=2), st.sampled_from([1, 3, 1000])),
+        min_size=1,
+        max_size=5,
+    ),
+    st.sampled_from([1, 2, 100]),
+    st.sampled_from([1, 10]),
+)
+def test_a_few_words_with_uneven_counts_never_diverge_at_the_default_rate(lines, dim, x_max):
+    model = GloVe(8, GloVe.Config(embed_dim=dim, x_max=x_max))
+    history = model.train([line for line, times in lines for _ in range(times)]).history
+    assert history[-1] <= history[0] + 1e-3
 
 
 def test_no_pair_is_an_error():

@@ -77,8 +77,9 @@ def test_many_steps_equal_adagrad_with_its_roots_and_sums(kernel):
             vectors[both] -= steps / np.sqrt(sums[both])
             left_out[both] += 3 / 8 * steps**4
             sums[both] += steps**2
-            offsets[[i, j], [0, 1]] -= error / np.sqrt(offset_sums[[i, j], [0, 1]])
-            offset_sums[[i, j], [0, 1]] += error**2
+            ends = [i, j], [0, 1]
+            offsets[ends] -= np.clip(error / np.sqrt(offset_sums[ends]), -1, 1)
+            offset_sums[ends] += error**2
 
     kernel.train(rows, paces, biases, packed(cells), rate)
     np.testing.assert_allclose(rows, vectors, atol=1e-5)

@@ -19,7 +19,7 @@ from w2v.training.kernels.simd cimport LANES, clamp, prefetch, splat, sum_lanes,
 
 cdef enum:
     AHEAD = 3  # cells between asking for rows and using them
-    MAX_STEP = 1  # keeps the series positive
+    MAX_STEP = 1  # keeps the series positive, and the biases from overshooting a huge count
 
 cdef struct Cell:
     int32_t word, context
@@ -51,7 +51,7 @@ cdef inline float residual(
 
 cdef inline void move_bias(Bias* bias, float gradient) noexcept nogil:
     cdef float u = gradient * bias.pace
-    bias.value -= u
+    bias.value -= max(<float>-MAX_STEP, min(u, <float>MAX_STEP))
     bias.pace /= sqrtf(<float>1 + u * u)
 
 
