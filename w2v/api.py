@@ -123,8 +123,9 @@ def train(
         if output is not None:
             formats.check_writable(output, encoded.words)
         encoded = team.balance(encoded)
-        sizes = int(encoded.counts.sum()), len(encoded.words)
-        settings = defaults.choose(given | {"threads": threads}, old, *sizes)
+        # An update gets the epochs of all the text so far: many more would overfit its few lines.
+        n_words = int(encoded.counts.sum() + (start.counts.sum() if start else 0))
+        settings = defaults.choose(given | {"threads": threads}, old, n_words, len(encoded.words))
         vectors = Run(encoded, rules, settings, start, team).train(saved, callback, progress)
         if output is not None:
             vectors.save(output)

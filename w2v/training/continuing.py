@@ -17,10 +17,9 @@ from w2v.vectors.word_vectors import WordVectors
 Freeze = bool | Iterable[Key] | None
 Floats = NDArray[np.float32]
 
-BACKGROUND_WORDS = 30_000  # how much of the old text the noise and the subsampling remember
+BACKGROUND_WORDS = 300_000  # how much of the old text the noise and the subsampling remember
 WORDS_FOR_OUTPUT = 300_000  # text from which a fresh W_out is worth as much as a guess
 WINDOW = 5  # of that guess
-OUT_POWER = 0.5
 _BLOCK = 1 << 12  # rows handled at a time
 
 
@@ -31,6 +30,9 @@ class Start:
         self.vectors = vectors
         self.config = vectors.config or {"table": "input"}
         self.config["embed_dim"] = vectors.embed_dim
+        # Where the counts are unknown, they follow Zipf's law down to 5.
+        ranks = np.arange(1, len(vectors) + 1, dtype=np.int64)
+        self.counts = 5 * len(vectors) // ranks if vectors.counts is None else vectors.counts
         self.frozen = np.zeros(len(vectors), bool)
         if freeze is None or isinstance(freeze, bool | np.bool_):
             self.frozen[:] = bool(freeze)
@@ -82,10 +84,12 @@ class Update:
         n_new, n_words = len(corpus.counts) - len(old), int(corpus.counts.sum())
 
         # W_out belongs to one task, and a tree to one vocabulary, which limit= may have cut short.
+        # GloVe's fits only with biases and counts of the old text, which a file does not hold.
         arrays = old.record.arrays
         tree = arrays.get("tree")
         self.has_output = (
             all(start.config.get(key) == keywords.get(key) for key in ("mode", "objective"))
+            and keywords["mode"] != "glove"
             and "output" in arrays
             and (tree is None or len(tree) == 2 * len(old))
         )
@@ -93,9 +97,7 @@ class Update:
         if self.has_output and tree is not None:
             self.tree = _grafted(tree, corpus.counts[len(old) :])
 
-        # Where the old counts are unknown, they follow Zipf's law down to 5.
-        known = 5 * len(old) // np.arange(1, len(old) + 1) if old.counts is None else old.counts
-        self._before = before = np.pad(known, (0, n_new))
+        self._before = before = np.pad(start.counts, (0, n_new))
         self.total_counts = None if old.counts is None else before + corpus.counts
         # Against noise drawn from a few lines alone, nothing in those lines would stand out.
         background = before * min(1, BACKGROUND_WORDS / max(before.sum(), 1))
@@ -111,13 +113,15 @@ class Update:
             if n_words < 10 * WORDS_FOR_OUTPUT:
                 self._guesses = self._guess()
                 share[self._guesses[0]] = n_words / (n_words + min(before.sum(), WORDS_FOR_OUTPUT))
+        # Output rows move further. Held as tightly, they would leave new words to absorb all that
+        # is particular to the new text, and those would then resemble mainly one another.
         elif self.tree is not None:
             outputs = _share(
                 *(counts_below(self.tree, counts) for counts in (corpus.counts, before))
             )
-            outputs **= OUT_POWER
+            outputs = np.sqrt(outputs)
         else:
-            outputs = share**OUT_POWER
+            outputs = np.sqrt(share)
         self.mobility = np.concatenate([share, outputs]).astype(np.float32)
         # Asking for the other table is the one thing that changes words which the text lacks.
         converted = self.has_output and self._was_sum != self._is_sum
