@@ -1,4 +1,5 @@
 import copy
+import threading
 from importlib.resources import files
 
 import numpy as np
@@ -71,6 +72,17 @@ def test_bits_depend_on_the_seed_but_not_on_timing_or_on_up_to_eight_threads(top
         assert other.matrix.tobytes() == first.matrix.tobytes()
         assert other.history == first.history
     assert not np.array_equal(train(topics, rand_seed=1).matrix, first.matrix)
+
+
+def test_no_thread_outlives_a_run(topics, monkeypatch):
+    monkeypatch.setattr(engine, "MIN_THREAD_WORK", 1)
+    monkeypatch.setattr(engine, "usable_cores", lambda: 2)
+    before, during = set(threading.enumerate()), set()
+    train(topics, threads=2, callback=lambda *_: during.update(threading.enumerate()))
+    assert during - before
+    for thread in during - before:
+        thread.join(10)
+        assert not thread.is_alive()
 
 
 @pytest.mark.parametrize("steps", [3, 16, 19])

@@ -1,13 +1,14 @@
 """The GloVe engine: it counts once, and then runs the rounds of blocks on threads."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._machine import parallel_map, require_memory, usable_cores
+from w2v._machine import require_memory, usable_cores
 from w2v.text.corpus import Corpus
 from w2v.training.glove.blocks import Blocks
 from w2v.training.glove.config import Config
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 else:
     kernel = import_module(f"w2v.training.kernels._glove_{INSTRUCTION_SET}")
 
-MIN_THREAD_WORK = 1 << 21  # cells times dimension in a step; less is not worth starting a thread
+MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread
 SAMPLE_CELLS = 4096
 
 
@@ -54,6 +55,8 @@ class GloVeEngine:
         self.steps = self._blocks.steps
         step_work = len(self._blocks.cells) * tables.dim // self.steps
         self._threads = max(1, min(threads, step_work // MIN_THREAD_WORK))
+        # A step takes milliseconds, so its threads are kept. They end when the engine is freed.
+        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="w2v")
         self._epoch, self._epoch_loss, self._epoch_samples = -1, 0.0, 0
         self._starting_loss = 0.0
         self._order: list[int] = []
@@ -62,17 +65,13 @@ class GloVeEngine:
         return {"rows": self.tables.rows, "paces": self._paces, "biases": self._biases}
 
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
-        def run(blocks: list[NDArray[np.int32]]) -> list[tuple[float, int]]:
-            model = self.tables.rows, self._paces, self._biases
-            return [kernel.train(*model, cells, self._rate) for cells in blocks]
-
         if self._epoch < 0:  # only now do the tables hold any old vectors or checkpoint
             self._starting_loss = self._estimate_loss()
         if epoch != self._epoch:
             self._epoch, self._epoch_loss, self._epoch_samples = epoch, 0.0, 0
             self._order = self._blocks.order(epoch)
-        tasks = self._blocks.tasks(self._order[step])
-        totals = [total for task in parallel_map(run, tasks, self._threads) for total in task]
+        totals = self._run_tasks(self._blocks.tasks(self._order[step]))
+        # fsum is exact, so it does not matter which task finished first.
         step_loss, samples = math.fsum(x for x, _ in totals), sum(n for _, n in totals)
         self._epoch_loss += step_loss
         self._epoch_samples += samples
@@ -82,6 +81,28 @@ class GloVeEngine:
         # Steps are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
         worst = (4 * self._starting_loss + 0.5) * max(self._epoch_samples, 1)
         return self._epoch_loss <= worst and self.tables.is_finite()
+
+    def _run_tasks(self, tasks: list[list[NDArray[np.int32]]]) -> list[tuple[float, int]]:
+        """Work through ``tasks`` on this thread and the pool's, and list each block's totals."""
+        model, totals = (self.tables.rows, self._paces, self._biases), []
+
+        def work() -> None:
+            while True:
+                try:
+                    blocks = tasks.pop()
+                except IndexError:
+                    return
+                totals.extend([kernel.train(*model, cells, self._rate) for cells in blocks])
+
+        others = []
+        try:
+            others += [self._pool.submit(work) for _ in range(self._threads - 1)]
+            work()
+        finally:
+            tasks.clear()  # after Ctrl-C
+            for other in others:
+                other.result()
+        return totals
 
     def _estimate_loss(self) -> float:
         """Return the mean loss on a sample of the cells. At no rate and no pace, nothing moves."""
