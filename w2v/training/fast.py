@@ -19,7 +19,7 @@ from w2v.vectors.context import noise_weights
 
 # Workers see each other's changes only between rounds, so an epoch needs many. Past these
 # bounds a chunk would be too short to be worth a merge, or its copies too many for the cache.
-ROUNDS_PER_EPOCH = 400
+ROUNDS_PER_EPOCH = 100
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 MIN_IDS_PER_WORKER = 20_000
 

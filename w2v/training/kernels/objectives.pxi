@@ -7,7 +7,6 @@ cdef enum:
     NEGATIVE_SAMPLING, HIERARCHICAL_SOFTMAX, SOFTMAX  # in the order of config.Objective
 
 cdef enum:
-    AHEAD = 8  # centres between asking for a row and needing it
     BATCH = 12  # steps taken together; many more, scored from the same rows, would overshoot
     WINDOWS = 4  # the same for CBOW
 
@@ -57,10 +56,10 @@ cdef inline float rate_at(Pass* p, Py_ssize_t centre) noexcept nogil:
 
 
 cdef inline void look_ahead(Pass* p, Py_ssize_t centre) noexcept nogil:
-    """Let the queue run from about AHEAD to 2 * AHEAD centres beyond this one."""
-    cdef Py_ssize_t done = centre - p.first, n = p.stop - p.first
-    p.queue.next = max(p.queue.next, p.wanted + 3 * min(done + AHEAD, n))
-    p.queue.last = p.wanted + 3 * min(done + 2 * AHEAD, n)
+    """Let the queue run from `ahead` to twice as many centres beyond this one."""
+    cdef Py_ssize_t done = centre - p.first, n = p.stop - p.first, ahead = p.view.ahead
+    p.queue.next = max(p.queue.next, p.wanted + 3 * min(done + ahead, n))
+    p.queue.last = p.wanted + 3 * min(done + 2 * ahead, n)
 
 
 cdef inline int noise_tiles(Pass* p, Py_ssize_t centre, Tile* tiles) noexcept nogil:

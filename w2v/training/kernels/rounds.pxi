@@ -63,7 +63,7 @@ cdef class Rounds:
             view = self.views + worker
             p = self.passes + worker
             view.table, view.stride = <vf*>&table[0, 0], table.shape[1] // LANES
-            view.width = vectors_for(dim)
+            view.width, view.ahead = vectors_for(dim), min(max(800 // dim, 2), 8)
             view.marked = <uint64_t*>self.allocate(8 * self.n_words)
             view.copied = <uint64_t*>self.allocate(8 * self.n_words)
             view.before = <int32_t*>self.allocate(4 * self.n_words)
@@ -74,7 +74,7 @@ cdef class Rounds:
             )
             p.view, p.objective, p.vocab_size = view, objective, table.shape[0] // 2
             p.negatives, p.spacing = sampler.negatives, sampler.spacing
-            p.batch = min(max(batch, 1), BATCH)
+            p.batch = max(min(batch, 1000 // dim, BATCH), 1)  # its rows should fit in the L1 cache
             p.links = &links[0] if links is not None else NULL
             p.words, p.left, p.right = &chunk.words[0], &chunk.left[0], &chunk.right[0]
             p.inputs = <vf**>self.allocate(n_kept * sizeof(vf*))

@@ -12,6 +12,7 @@ cdef struct View:  # one worker's view of the table
     vf* table
     Py_ssize_t stride  # vectors from one row to the next
     Py_ssize_t width  # vectors that hold a row's numbers
+    Py_ssize_t ahead  # how far ahead to prefetch: rows often come from another core's cache
     uint64_t* marked  # rows of the next chunk
     uint64_t* copied  # rows of this chunk that are in `copies`
     int32_t* before  # for each word of `copied`, the bits set in the words before it
@@ -19,7 +20,6 @@ cdef struct View:  # one worker's view of the table
     uint32_t* listed  # scratch: a set of rows as a list, which can be prefetched
 
 cdef enum:
-    ROWS_AHEAD = 6  # most of these rows come from another core's cache
     JITTER = 10
 
 
@@ -79,10 +79,10 @@ cdef void copy_contested(View* view, const uint64_t* contested, Py_ssize_t n_wor
         n += list_rows(view.copied[word], word, view.listed + n)
     for i in range(n):
         row = view.table + view.listed[i] * stride
-        later = view.table + view.listed[min(i + 2 * ROWS_AHEAD, n - 1)] * stride
+        later = view.table + view.listed[min(i + 2 * view.ahead, n - 1)] * stride
         for d in range(width):
             prefetch_to_read(later + d)
-            prefetch(copy + 2 * ROWS_AHEAD * stride + d)
+            prefetch(copy + 2 * view.ahead * stride + d)
             copy[d] = row[d]
         copy += stride
 
@@ -139,7 +139,7 @@ cdef void merge_copies(
         n += list_rows(bits, word, listed + n)
         word += n_workers
     for i in range(n):
-        row, ahead = listed[i], listed[min(i + ROWS_AHEAD, n - 1)]
+        row, ahead = listed[i], listed[min(i + views.ahead, n - 1)]
         original = views.table + row * views.stride
         later_original = views.table + ahead * views.stride
         squares = splat(0)
