@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import sysconfig
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -11,76 +11,102 @@ from setuptools.command.build_ext import build_ext
 
 # W2V_DEBUG=1 turns on bounds checks, AddressSanitizer and UndefinedBehaviorSanitizer.
 DEBUG = os.environ.get("W2V_DEBUG") == "1"
-SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"] if DEBUG else []
-X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if DEBUG else []
+BUILD = "build/debug" if DEBUG else "build/release"
+# Cython's support for memoryviews, compiled once. Each module's own copy would be most of its code.
+SHARED = "w2v._cyutility"
 
 # A module named *_<instruction set> is a stub that includes a kernel, compiled with these flags.
+# Haswell does not list PREFETCHW but runs it harmlessly, as all CPUs must that run Windows 10.
+SCALAR_EXTRAS = ["-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"]
 INSTRUCTION_SETS = {
     "baseline": [],
-    "avx2": ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"],
+    "avx2": ["-mavx2", "-mfma", *SCALAR_EXTRAS],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", *SCALAR_EXTRAS],
 }
 
 
-def compile_flags(name: str) -> list[str]:
-    instruction_set = INSTRUCTION_SETS.get(name.rpartition("_")[2])
-    # The reference engine must round every operation separately, so only kernels may fuse.
-    if instruction_set is None:
-        own = ["-O3" if name == "w2v._core" else "-O2", "-ffp-contract=off"]
-    else:
-        own = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv", "-fno-inline-functions-called-once", *instruction_set]
-    return ["-g0", *own, *(["-O1", *SANITIZE] if DEBUG else [])]
+class Target:
+    """What a gcc or clang command compiles for, which need not be the machine it runs on."""
+
+    def __init__(self, command: list[str]) -> None:
+        self.universal = command.count("-arch") > 1  # Apple's clang, for x86-64 and Arm at once
+        if self.universal:
+            self.x86 = self.clang = True
+        else:
+            macros = subprocess.check_output([*command, "-dM", "-E", "-x", "c", os.devnull])
+            self.x86, self.clang = b"__x86_64__" in macros, b"__clang__" in macros
+
+    def flags(self, module: str) -> list[str]:
+        instruction_set = INSTRUCTION_SETS.get(module.rpartition("_")[2])
+        # The reference engine must round every operation separately, so only kernels may fuse.
+        if instruction_set is None:
+            flags = ["-O3" if module == "w2v._core" else "-O2", "-ffp-contract=off"]
+        else:
+            flags = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
+            if not self.clang:
+                flags.append("-fno-inline-functions-called-once")  # measurably faster kernels
+            for flag in instruction_set:
+                flags += ["-Xarch_x86_64", flag] if self.universal else [flag]
+        return flags + (["-O1", "-g1", *SANITIZE] if DEBUG else ["-g0"])
 
 
 class BuildExtensions(build_ext):
     def finalize_options(self) -> None:
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
-        self.force = self.force or DEBUG
 
     def build_extensions(self) -> None:
-        msvc = self.compiler.compiler_type == "msvc"
-        if msvc or not X86:
+        target = (
+            None if self.compiler.compiler_type == "msvc" else Target(self.compiler.compiler_so)
+        )
+        if not (target and target.x86):
             self.extensions = [e for e in self.extensions if "_avx" not in e.name]
-        if not msvc:
+        if target:
             for extension in self.extensions:
-                extension.extra_compile_args = compile_flags(extension.name)
+                extension.extra_compile_args = target.flags(extension.name)
                 extension.extra_link_args = SANITIZE
         super().build_extensions()
 
     def run(self) -> None:
         super().run()
         # In the checkout's root the source folder hides the installed package,
-        # so the extensions are left beside their sources too.
-        if not self.inplace:
-            for extension in self.extensions:
-                filename = Path(self.get_ext_filename(extension.name))
-                filename.unlink(missing_ok=True)  # a running process may have it mapped
-                shutil.copy(Path(self.build_lib, filename), filename)
+        # so the extensions are always left beside their sources too.
+        for extension in self.extensions:
+            filename = Path(self.get_ext_filename(extension.name))
+            filename.unlink(missing_ok=True)  # a running process may have it mapped
+            shutil.copy(Path(self.build_lib, filename), filename)
 
 
-headers = [str(path) for path in Path("w2v").rglob("*.h")]
-extensions = [
-    Extension(
-        ".".join(path.with_suffix("").parts),
-        [str(path)],
-        include_dirs=["w2v/training/kernels"],
-        depends=headers,
-    )
-    for path in sorted(Path("w2v").rglob("*.pyx"))
-]
-
-setup(
-    cmdclass={"build_ext": BuildExtensions},
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/debug" if DEBUG else "build/release",
+def extensions() -> list[Extension]:
+    modules = [
+        Extension(
+            ".".join(path.with_suffix("").parts),
+            [str(path)],
+            include_dirs=["w2v/training/kernels"],
+            depends=["setup.py", "w2v/training/kernels/simd.h"],
+        )
+        for path in sorted(Path("w2v").rglob("*.pyx"))
+    ]
+    return cythonize(
+        [Extension(SHARED, [SHARED.replace(".", "/") + ".c"]), *modules],
+        build_dir=BUILD,
+        nthreads=os.cpu_count(),
+        shared_utility_qualified_name=SHARED,
         compiler_directives={
             "language_level": 3,
             "boundscheck": DEBUG,
             "initializedcheck": DEBUG,
             "wraparound": False,
             "cdivision": True,
+            "auto_pickle": False,
         },
-    ),
-)
+    )
+
+
+if __name__ == "__main__":  # Cython's worker processes import this file
+    setup(
+        cmdclass={"build_ext": BuildExtensions},
+        ext_modules=extensions(),
+        options={"build": {"build_base": BUILD}},
+    )
