@@ -22,7 +22,8 @@ SCALAR_EXTRAS = ["-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"]
 INSTRUCTION_SETS = {
     "baseline": [],
     "avx2": ["-mavx2", "-mfma", *SCALAR_EXTRAS],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma", *SCALAR_EXTRAS],
+    # Without BW, which every CPU with DQ and VL has, clang 14 crashes on Cython's own code.
+    "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma", *SCALAR_EXTRAS],
 }
 
 

@@ -132,6 +132,7 @@ static inline vf exponent(vf x) { return from_bits(to_bits(x) >> 23 | 0x4b000000
 #define CPU(feature) 0
 #endif
 #define has_avx2() (CPU("avx2") && CPU("fma") && CPU("bmi") && CPU("bmi2") && CPU("popcnt"))
-#define has_avx512() (has_avx2() && CPU("avx512f") && CPU("avx512dq") && CPU("avx512vl"))
+#define has_avx512() \
+    (has_avx2() && CPU("avx512f") && CPU("avx512bw") && CPU("avx512dq") && CPU("avx512vl"))
 
 #endif
