@@ -159,6 +159,18 @@ def test_a_cut_file_gives_both_counts_or_its_complete_rows(read_bytes, data):
     assert rows(read_bytes(data, limit=2)) == OX_ELK
 
 
+@pytest.mark.parametrize("header", [b"", b"2 50\n"])
+def test_a_cut_inside_the_last_number_is_seen(read_bytes, header):
+    data = header + b"ox" + b" 0.125000" * 50 + b"\nelk" + b" -1.062500" * 50
+    assert read_bytes(data).matrix[1, -1] == -1.0625
+    with pytest.raises(ValueError, match=r"cut short.* 1 complete rows"):
+        read_bytes(data[:-3])
+    varied = data.replace(b"-1.062500", b"0.5", 1)
+    with pytest.warns(UserWarning, match="cut inside its last number.*'elk'"):
+        assert read_bytes(varied[:-3]).keys == ["ox", "elk"]
+    assert read_bytes(varied[:-3] + b" ").keys == ["ox", "elk"]
+
+
 @pytest.mark.parametrize("format", ["text", "binary", "glove"])
 @pytest.mark.parametrize("compression", ["gz", "xz", "zst"])
 def test_a_broken_off_download_keeps_its_complete_rows(
@@ -243,9 +255,9 @@ def test_a_wrong_explicit_format_is_an_error(read_bytes, data, format):
         read_bytes(data, format=format)
 
 
-@pytest.mark.parametrize("options", [{"format": "csv"}, {"limit": -1}])
+@pytest.mark.parametrize("options", [{"format": "csv"}, {"limit": -1}, {"limit": True}])
 def test_bad_options_are_refused(read_bytes, options):
-    with pytest.raises(ValueError, match="must be"):
+    with pytest.raises((ValueError, TypeError), match=r"(format|limit) must be"):
         read_bytes(TEXT, **options)
 
 

@@ -46,7 +46,8 @@ def test_compression_is_told_by_content(read, saved, tmp_path, monkeypatch, suff
 
 def test_paths_and_folders(read, saved, tmp_path):
     b, a = saved("b c", "b.txt"), saved("a b", "a/deep.txt")
-    saved(b"\xff", ".DS_Store")
+    for stray in [".DS_Store", "Thumbs.db", "desktop.ini", "b.txt~", "#b.txt#", "~$b.doc", "b.BAK"]:
+        saved("stray words", stray)
     saved("", "empty.txt")
     assert read(tmp_path) == read(str(tmp_path)) == [["a", "b"], ["b", "c"]]
     assert read([b, a.parent]) == read(iter([b, a])) == [["b", "c"], ["a", "b"]]
@@ -58,6 +59,20 @@ def test_paths_and_folders(read, saved, tmp_path):
     (tmp_path / "bare").mkdir()
     with pytest.raises(ValueError, match="holds no files"):
         read(tmp_path / "bare")
+
+
+@pytest.mark.parametrize("names", [["a.txt", "typo.txt"], ["gone/a.csv.gz"], ["in/a", "in/b"]])
+def test_names_of_files_are_never_trained_as_text(saved, tmp_path, monkeypatch, names):
+    monkeypatch.chdir(tmp_path)
+    for name in ["a.txt", "in/a/text", "in/b/text"]:
+        saved(TEXT, name)
+    with pytest.raises(ValueError, match=r"list of pathlib\.Path"):
+        read_corpus(names, min_count=1)
+
+
+@pytest.mark.parametrize("start", ["(a", "B"])
+def test_plain_text_may_begin_like_compressed_data(read, saved, start):
+    assert read(saved(f"{start} b", "a.gz"), split="whitespace") == [[start, "b"]]
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16-le", "utf-8-sig", "UTF8"])

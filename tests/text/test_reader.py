@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from w2v.text import scan
-from w2v.text.reader import default_min_count, read_corpus
+from w2v.text.reader import read_corpus
 from w2v.text.rules import TextRules
+from w2v.text.scan import default_min_count
 
 LINES = ["The cat sat on the mat.", "", "A dog, a café!"]
 TOKENS = [["the", "cat", "sat", "on", "the", "mat"], ["a", "dog", "a", "café"]]
@@ -33,6 +34,12 @@ def test_one_shot_input_is_read_once(read, saved):
             yield tokens
 
     assert read(reusing_one_list()) == [["a", "b"], ["a", "c"]]
+
+
+@pytest.mark.parametrize("split", ["words", "whitespace", str.split])
+def test_an_open_file_may_begin_with_a_mark(read, saved, split):
+    with saved("\ufeffa b\n").open(encoding="utf-8") as file:
+        assert read(file, split=split) == [["a", "b"]]
 
 
 def test_a_string_is_one_sentence(read):
@@ -133,8 +140,8 @@ def test_saved_rules_apply_as_they_are(read):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_count": 0}, "min_count must be 1 or more"),
-        ({"min_count": 2.5}, "min_count must be an integer"),
+        ({"min_count": 0}, "min_count must be at least 1"),
+        ({"min_count": 2.5}, "min_count must be a whole number"),
         ({"max_vocab_size": 0}, "max_vocab_size"),
         ({"threads": 0}, "threads"),
         ({"phrases": -1}, "phrases"),
@@ -172,7 +179,7 @@ def test_bad_settings_fail_before_reading(options, message):
         ([["a"], "b c"], "sentence 1 is 'b c', not a list"),
         (["b c", ["a"]], r"sentence 1 is \['a'\], not a string"),
         ([1, 2], "sentence 0 is 1"),
-        ([b"a b"], "sentence 0 is b'a b'"),
+        ([b"a b"], "sentence 0 is b'a b'; decode"),
         ([{"text": "a b"}], "sentence 0 is"),
         (pd.DataFrame({"some text": ["a b"]}), "pass one column"),
         ({"a b": 1}, "must be a path"),

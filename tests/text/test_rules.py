@@ -127,5 +127,5 @@ def test_clear_errors(monkeypatch):
         TextRules().tokens(None)
     rules_module._jieba.cache_clear()
     monkeypatch.setitem(sys.modules, "rjieba", None)
-    with pytest.raises(ImportError, match=r"w2v\[zh\]"):
+    with pytest.raises(ImportError, match="pip install rjieba"):
         read_corpus("never-opened.txt", split="jieba")

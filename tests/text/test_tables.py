@@ -16,7 +16,7 @@ CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
         ("a.csv", CLEAN.replace("\n", "\r")),
         ("a.csv", CLEAN.replace("text,", " Text ,", 1)),
         ("a.csv", "sep=;\ntext;id\nRed, fox, ran;1,5\nthe text here;2,5\n"),
-        ("a.csv", 'id,text\n1,"Red\r\n""fox""\nran"\n\n,\n3,\n4\n2,the text here,,\n'),
+        ("a.csv", 'id,text\n1,"Red\r\n""fox""\nran"\n\n,\n3,\n2,the text here,,\n'),
         ("a.csv", "Reviews, by shop and month\n\n" + CLEAN),
         ("a.csv", "Reviews, March\n\nid,text\n1,Red fox ran\n2,the text here\n"),
         ("a.csv", "text,,\nExported,today,\n,,\n" + CLEAN),
@@ -24,7 +24,10 @@ CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
         ("a.csv", "id,text,\n0,Red fox ran,\n1,the text here,\n"),
         ("a.csv", 'Title\ntext\nRed, fox; ran\n"the text\nhere"\n'),
         ("a.csv", "text\nRed,fox ran\nthe,text,here\n"),
-        ("a.tsv", 'id\ttext\n1\t"Red\nfox\tran"\n2\tthe text here\n'),
+        ("a.tsv", 'id\ttext\n1\t"Red\nfox ran"\n2\t"the\ttext here"\n'),
+        ("a.tsv", 'id\ttext\n1\t"Red fox ran\n2\tthe text here"\n'),
+        ("a.tsv", 'by\ttext\n"Al\tRed fox ran\nBo"\tthe text here\n'),
+        ("a.jsonl", '{"text": "Red fox ran"}\n{"text": NaN}\n{"text": "the text here"}'),
         ("a.tsv", 'id\ttext\n1\t"Red" fox ran\n2\t"the text here\n'),
         ("a.txt", "text\tid\r\nRed fox ran\t1\r\nthe text here\t2".encode("utf-16")),
         ("a.jsonl", '{"text": "Red\\nfox ran"}\n\n{"text": null}\n{}\n{"text": "the text here"}'),
@@ -70,3 +73,9 @@ def test_a_doubtful_table_names_the_cause(read, saved, name, content, message):
 
 def test_a_long_cell(read, saved):
     assert read(saved("id,text\n1," + "a " * 100_000, "a.csv"), column="text") == [["a"] * 100_000]
+
+
+@pytest.mark.parametrize("rows", ["3\n", "3,\nmore words\n"])
+def test_a_short_row_is_pointed_out(read, saved, rows):
+    with pytest.warns(UserWarning, match="fewer cells than the header, first line 4"):
+        assert read(saved(CLEAN + rows, "a.csv"), column="text") == TOKENS

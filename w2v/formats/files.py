@@ -2,14 +2,12 @@
 
 import io
 import mmap
-import operator
 import os
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import PurePath
-from typing import BinaryIO
 
+from w2v._checks import whole_number
+from w2v._streams import COMPRESSIONS, Stream, compressed, open_stream, split_name
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, atomic_write, check_target
 from w2v.formats.record import Record
@@ -21,7 +19,6 @@ FORMATS = {
     "glove": "text without a header",
 }
 _EXTENSIONS = {".w2v": "w2v", ".vec": "text", ".txt": "text", ".bin": "binary"}
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 
 def read(
@@ -42,11 +39,10 @@ def read(
         partial: Load the complete rows of a text or binary file that is cut short.
     """
     _check_format(format)
-    if limit is not None and operator.index(limit) < 0:
-        raise ValueError(f"limit must be 0 or more, not {limit}")
+    limit = None if limit is None else whole_number("limit", limit, 0)
     try:
-        with open(os.fspath(path), "rb") as file:
-            record, notes = _read(file, _split_name(path)[0], limit, format, strict, partial)
+        with open_stream(path) as stream:
+            record, notes = _read(stream, split_name(path)[0], limit, format, strict, partial)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     for note in notes:
@@ -55,34 +51,33 @@ def read(
 
 
 def _read(
-    file: BinaryIO,
+    stream: Stream,
     extension: str,
     limit: int | None,
     format: str | None,
     strict: bool,
     partial: bool,
 ) -> tuple[Record, list[str]]:
-    if os.path.isfile(file.name) and format in (None, "w2v"):
-        if native.is_container(os.read(file.fileno(), 9)):
-            return native.decode(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), limit), []
-        os.lseek(file.fileno(), 0, os.SEEK_SET)
+    if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek(9)):
+        mapped = mmap.mmap(stream.file.fileno(), 0, access=mmap.ACCESS_READ)
+        return native.decode(mapped, limit), []
 
     from w2v.formats.layout import detect
     from w2v.formats.reading import read_rows
-    from w2v.formats.source import open_source
+    from w2v.formats.source import Source
 
-    with open_source(file) as source:
-        layout = detect(source, format, _EXTENSIONS.get(extension))
-        if format not in (None, layout.format):
-            raise ValueError(
-                f"format={format!r} was given, but this is {FORMATS[layout.format]}; "
-                "leave the format out"
-            )
-        if layout.format == "w2v":
-            whole = io.BytesIO()  # unlike a join, it never holds the file twice
-            whole.writelines(source.blocks(whole_lines=False))
-            return native.decode(whole.getvalue(), limit), []
-        return read_rows(source, layout, limit, strict, partial)
+    source = Source(stream)
+    layout = detect(source, format, _EXTENSIONS.get(extension))
+    if format not in (None, layout.format):
+        raise ValueError(
+            f"the format {format!r} was given, but this is {FORMATS[layout.format]}; "
+            "leave out format= (--format)"
+        )
+    if layout.format == "w2v":
+        whole = io.BytesIO()  # unlike a join, it never holds the file twice
+        whole.writelines(source.blocks(whole_lines=False))
+        return native.decode(whole.getvalue(), limit), []
+    return read_rows(source, layout, limit, strict, partial)
 
 
 def write(
@@ -103,7 +98,7 @@ def write(
 
         words = writing.encode_words(record.keys, format, replace_blanks)
         pieces = writing.encode(words, record.matrix, format)
-    with atomic_write(path) as file, _compressed(file, _split_name(path)[1]) as out:
+    with atomic_write(path) as file, compressed(file, split_name(path)[1]) as out:
         for piece in pieces:
             out.write(piece)
 
@@ -134,33 +129,17 @@ def write_projector(record: Record, vectors_path: StrPath, labels_path: StrPath)
             vectors.writelines(writing.encode(words, record.matrix, "projector"))
 
 
-def _compressed(file: BinaryIO, extension: str) -> AbstractContextManager[BinaryIO]:
-    if not extension:
-        return nullcontext(file)
-    from xopen import xopen
-
-    return xopen(file, "wb", threads=0, format=extension[1:])
-
-
 def _check_format(format: str | None) -> None:
     if format is not None and format not in FORMATS:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
 
 
-def _split_name(path: StrPath) -> tuple[str, str]:
-    """Return the extensions of the format and of the compression; either may be empty."""
-    name = PurePath(os.fspath(path).lower())
-    if name.suffix in _COMPRESSIONS:
-        return PurePath(name.stem).suffix, name.suffix
-    return name.suffix, ""
-
-
 def _format_to_write(path: StrPath, format: str | None) -> str:
     _check_format(format)
-    format = format or _EXTENSIONS.get(_split_name(path)[0])
+    format = format or _EXTENSIONS.get(split_name(path)[0])
     if format is None:
         raise ValueError(
             f"cannot tell a format from the name {os.fspath(path)!r}; end it in one of "
-            f"{', '.join(_EXTENSIONS)} (then {', '.join(_COMPRESSIONS)} to compress)"
+            f"{', '.join(_EXTENSIONS)} (then {', '.join(COMPRESSIONS)} to compress)"
         )
     return format

@@ -72,7 +72,7 @@ def detect(source: Source, asked: str | None, named: str | None) -> Layout:
             if is_text and min(widths) > dim and not asked:
                 raise ValueError(
                     f"the header gives {dim} dimensions, but the rows have {min(widths)}; "
-                    "if every word ends in a number, give the format as 'text'"
+                    "if every word ends in a number, pass format='text' (--format text)"
                 )
             # Short vectors of raw floats can happen to be printable, so there the name decides.
             is_text = is_text or ((asked or named) != "binary" and _is_printable(body))
@@ -105,7 +105,7 @@ def _infer_dim(source: Source, start: int, asked: str | None) -> int:
     if not asked and len(lines) > 1 and all(b"." in f and is_number(f) for f in firsts):
         raise ValueError(
             "the rows hold numbers but no words; if the first column is the words, "
-            "give the format as 'glove'"
+            "pass format='glove' (--format glove)"
         )
     return dim
 

@@ -1,7 +1,9 @@
 """The .w2v format: a safetensors file, laid out as docs/formats.md describes.
 
-The safetensors library copies each NumPy array that it loads, so the container (a length, a JSON
-table of arrays, their bytes) is handled here. The tests check it against that library.
+The container (a length, a JSON table of arrays, their bytes) is handled here, and the tests check
+it against the safetensors library. That library copies each NumPy array that it loads, where we
+map it. It saves only contiguous arrays, which training's padded tables are not, and only in one
+call to a path or to memory, which could be neither compressed on the way nor stopped by Ctrl-C.
 """
 
 import json

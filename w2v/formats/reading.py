@@ -1,6 +1,6 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from itertools import islice, repeat
 
@@ -20,7 +20,8 @@ Matrix = NDArray[np.float32]
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
 _ABSURD = 1e15
-_ADVICE = "load the most frequent words only, with a limit"
+_FIXED_RUN = 49  # so many numbers with equal decimals show that their writer never varies them
+_ADVICE = "load only the most frequent words, with limit= (--limit)"
 
 
 class _CutShort(Exception):
@@ -32,10 +33,13 @@ def read_rows(
 ) -> tuple[Record, list[str]]:
     """Return the rows, and the warnings that they call for."""
     table = _Table(source, layout, limit, strict)
-    parse = _binary_batches if layout.format == "binary" else _text_batches
+    if layout.format == "binary":
+        batches = _binary_batches(source, layout)
+    else:
+        batches = _text_batches(source, layout, table.note)
     cut = ""
     try:
-        with closing(parse(source, layout)) as batches:
+        with closing(batches):
             while not table.is_full and (batch := next(batches, None)):
                 table.add(*batch)
     except _CutShort as error:
@@ -46,14 +50,14 @@ def read_rows(
         promise = "" if promised is None else f" of the {promised:,} that its header promises"
         problem = f"the file is cut short{cut}: it has {found:,} complete rows{promise}"
         if not partial:
-            raise ValueError(f"{problem}; partial=True loads those")
+            raise ValueError(f"{problem}; partial=True (--partial) loads those")
         notes.append(problem)
     elif promised is not None and found > promised:
         notes.append(f"the header promises {promised:,} rows, but {found:,} were found and loaded")
     return table.finish(), notes
 
 
-def _text_batches(source: Source, layout: Layout) -> Batches:
+def _text_batches(source: Source, layout: Layout, note: Callable[[str, str], None]) -> Batches:
     def parse(block: bytes) -> tuple[bytes, tuple[bytes, Matrix, int, int]]:
         return block, text_rows(block if block.endswith(b"\n") else block + b"\n", layout.dim)
 
@@ -68,11 +72,18 @@ def _text_batches(source: Source, layout: Layout) -> Batches:
         open_line = block[block.rfind(b"\n") + 1 :]
         if len(open_line) >= MAX_ROW_BYTES:
             raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
-        if not bad_line and split_fields(open_line) and (source.cut or rows < (layout.rows or 0)):
-            # The last line parses, but its last number may have lost digits.
+        # A last line without an end may parse, and yet its last number may have lost digits.
+        last_row = [] if bad_line else split_fields(open_line)
+        *others, last = [len(n.partition(b".")[2]) for n in last_row[-layout.dim :]] or [0]
+        is_short = last < max(others, default=0) and open_line.endswith(last_row[-1])
+        is_cut = is_short and len(others) >= _FIXED_RUN and len(set(others)) == 1
+        if last_row and (is_cut or source.cut or rows < (layout.rows or 0)):
             yield words, values[:-1]
             raise _CutShort(f"line {number - 1:,} has no end")
         yield words, values
+        if is_short:
+            word = words.split(b"\n")[len(values) - 1].decode(errors="replace")
+            note("a last line without an end may have been cut inside its last number", word)
         if bad_line:
             fields = split_fields(bad_line)
             stops_early = len(fields) <= layout.dim or fields[-1].endswith((b"-", b"+", b"e"))
@@ -186,11 +197,11 @@ class _Table:
                 if "\ufffd" in key and key.encode() != word:
                     if self._strict:
                         raise ValueError(f"the word {word[:60]!r} is not valid UTF-8")
-                    self._note("words that are not UTF-8 had their bad bytes replaced", key)
+                    self.note("words that are not UTF-8 had their bad bytes replaced", key)
         if b" " in joined or b"\t" in joined:
             for word, key in zip(words, keys, strict=True):
                 if len(fields := split_fields(word)) > 1 and is_number(fields[-1]):
-                    self._note("words that end in a number may be rows with a value too many", key)
+                    self.note("words that end in a number may be rows with a value too many", key)
         return keys
 
     def _append(self, keys: list[str], values: Matrix) -> None:
@@ -204,7 +215,7 @@ class _Table:
                     new.remove(key)
                     rows.append(row)
                 else:
-                    self._note("repeated words keep their first vector", key)
+                    self.note("repeated words keep their first vector", key)
             values = values[rows]
         stop, dim = len(self._keys), values.shape[1]
         if stop > len(self._matrix):
@@ -214,7 +225,7 @@ class _Table:
             self._matrix.resize((len(self._matrix) + growth, dim), refcheck=False)
         self._matrix[start:stop] = values
 
-    def _note(self, oddity: str, key: str) -> None:
+    def note(self, oddity: str, key: str) -> None:
         self._oddities.setdefault(oddity, []).append(key)
 
     def notes(self) -> list[str]:

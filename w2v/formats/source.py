@@ -1,11 +1,9 @@
-"""The bytes of a file, decompressed if need be, a block at a time."""
+"""The bytes of a vector file, a block at a time."""
 
-import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import DEFAULT_BUFFER_SIZE, BufferedIOBase, BufferedReader
-from typing import BinaryIO, cast
+from io import DEFAULT_BUFFER_SIZE
+
+from w2v._streams import Stream
 
 BLOCK_BYTES = 1 << 19
 MAX_ROW_BYTES = 1 << 24
@@ -22,10 +20,10 @@ class Source:
         cut: Whether a compressed stream was found to break off.
     """
 
-    def __init__(self, stream: BufferedIOBase, size: int | None) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
         self._rest = b""
-        self.size = size
+        self.size = stream.size
         self.cut = False
         self.first = self._block(whole_lines=True)
 
@@ -45,7 +43,7 @@ class Source:
         step = DEFAULT_BUFFER_SIZE if self.size is None else BLOCK_BYTES
         most = BLOCK_BYTES + MAX_ROW_BYTES if whole_lines else BLOCK_BYTES
         try:
-            while size < most and (piece := self._stream.read1(step)):
+            while size < most and (piece := self._stream.read(step, fill=False)):
                 size += len(piece)
                 if whole_lines and size >= BLOCK_BYTES and (end := piece.rfind(b"\n") + 1):
                     self._rest = piece[end:]
@@ -53,25 +51,4 @@ class Source:
                 pieces.append(piece)
         except EOFError:
             self.cut = True
-        except Exception as error:  # each decompressor has a class of its own
-            if isinstance(error, MemoryError) or getattr(error, "errno", None):
-                raise
-            raise ValueError(f"the compressed data is damaged ({error})") from None
         return b"".join(pieces)
-
-
-@contextmanager
-def open_source(file: BinaryIO) -> Iterator[Source]:
-    status = os.fstat(file.fileno())
-    # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
-    with open(file.fileno(), "rb", closefd=False) as plain, _decompressed(plain) as stream:
-        is_sized = stream is plain and stat.S_ISREG(status.st_mode)
-        yield Source(cast(BufferedIOBase, stream), status.st_size if is_sized else None)
-
-
-def _decompressed(file: BufferedReader) -> BinaryIO:
-    if file.peek(1)[:1].isdigit():  # a header; the import would be a quarter of a binary load
-        return file
-    from xopen import xopen
-
-    return xopen(file, "rb", threads=0)

@@ -33,7 +33,9 @@ def encode_words(
         )
         raise ValueError(
             f"the key {word!r} is empty or holds a blank that the {format} format cannot store; "
-            "save as .w2v" + ", or pass replace_blanks=True" * (format != "projector")
+            "save as .w2v"
+            + ", or use replace_blanks=True (convert --replace-blanks)"
+            * (format != "projector")
         )
     if format != "projector" and len(set(words)) < len(words):
         word = Counter(words).most_common(1)[0][0]

@@ -4,17 +4,19 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Generator, Iterable, Iterator
 from functools import partial
 from io import IncrementalNewlineDecoder, StringIO
 from itertools import chain
 from typing import Any
 
+from w2v._streams import decompressed, open_stream, split_name
 from w2v.text.scan import BLOCK_BYTES, Text
 
 STANDARD_INPUT = "-"
-_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P\x90)|\xfd7zXZ|\x28\xb5\x2f\xfd")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+# What systems and editors leave in a folder: hidden files, backups, locks and view settings.
+_STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
 _MARKS = {  # UTF-32's first, since one begins like UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -22,6 +24,11 @@ _MARKS = {  # UTF-32's first, since one begins like UTF-16's
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
+
+
+def looks_like_a_path(text: str) -> bool:
+    """Tell whether a string names a file or folder, or would but for a slip."""
+    return os.path.exists(text) or split_name(text)[0] in (".txt", *_TABLE_SUFFIXES)
 
 
 def list_files(paths: Iterable[Any]) -> list[str]:
@@ -37,7 +44,8 @@ def list_files(paths: Iterable[Any]) -> list[str]:
         elif os.path.exists(path):
             files.append(path)
         else:
-            hint = "; a string is a path, so put text in a list" if len(path.split()) > 2 else ""
+            is_text = len(path.split()) > 2 and not looks_like_a_path(path)
+            hint = "; a string is a path, so put text in a list" if is_text else ""
             raise FileNotFoundError(f"there is no file or folder {path!r:.200}{hint}")
     return files
 
@@ -46,7 +54,7 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
     visited.add(os.path.realpath(folder))  # a link may lead back up
     for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
-        if name.startswith("."):
+        if _STRAY.fullmatch(name):
             continue
         if not os.path.isdir(path):
             yield path
@@ -57,11 +65,19 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
 class TextFile:
     """One file, or standard input. A byte-order mark outranks ``encoding``."""
 
-    def __init__(self, path: str, encoding: str | None) -> None:
+    def __init__(
+        self,
+        path: str,
+        encoding: str | None,
+        remedy: str = "name its encoding with encoding= (--encoding), such as cp1252, gb18030 "
+        "or utf-16-le",
+    ) -> None:
         self.path = path
         self.name = "standard input" if path == STANDARD_INPUT else path
         self.encoding = codecs.lookup(encoding or "utf-8").name
-        self.suffix = os.path.splitext(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.lower()))[1]
+        self.suffix = split_name(path)[0]
+        self.is_table = self.suffix in _TABLE_SUFFIXES
+        self._remedy = remedy
 
     def text(self) -> Text:
         """UTF-8 is passed on unchecked: the splitter checks it, on every thread."""
@@ -70,7 +86,7 @@ class TextFile:
             chunks = (text.encode(errors="replace") for text in self._decode(chunks))
         return Text(chunks, self._undecodable)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self) -> Generator[str, None, None]:
         """Yield each line with its end, which may be LF, CRLF or CR."""
         unfinished: list[str] = []
         for text in self._decode(self._open()):
@@ -83,41 +99,29 @@ class TextFile:
 
     def can_be_cut(self) -> bool:
         """Tell whether the bytes on disk are UTF-8, in which a line can be found from anywhere."""
-        with open(self.path, "rb") as file:
-            start = file.read(10)
-        marked = any(start.startswith(mark) for mark, name in _MARKS.items() if name != "utf-8")
-        return self.encoding == "utf-8" and not marked and not _COMPRESSED.match(start)
+        with open_stream(self.path) as stream:
+            return bool(stream.size) and self._encoding_of(stream.read(4)) == "utf-8"
+
+    def _encoding_of(self, start: bytes) -> str:
+        return next((name for m, name in _MARKS.items() if start.startswith(m)), self.encoding)
 
     def _open(self) -> Iterator[bytes]:
         chunks = self._chunks()
         first = next(chunks, b"")
-        marked = [name for mark, name in _MARKS.items() if first.startswith(mark)]
-        self.encoding = marked[0] if marked else self.encoding
+        self.encoding = self._encoding_of(first)
         # Such bytes would decode, and every letter would become a word.
         mostly_zeros = 5 * first.count(0, 0, 1000) > min(len(first), 1000)
         if mostly_zeros and not self.encoding.startswith(("utf-16", "utf-32")):
-            raise ValueError(
-                f"{self.name} is full of zero bytes, so it is not {self.encoding} text; unpack it "
-                "if it is an archive, or pass encoding= (--encoding), such as utf-16-le"
-            )
+            raise self._not_text("but full of zero bytes")
         return chain([first], chunks)
 
     def _chunks(self) -> Iterator[bytes]:
-        file: Any
         is_input = self.path == STANDARD_INPUT
-        with nullcontext(sys.stdin.buffer) if is_input else open(self.path, "rb") as file:
-            if not _COMPRESSED.match(file.peek(10)):
-                yield from iter(partial(file.read, BLOCK_BYTES), b"")
-                return
-            from xopen import xopen
-
-            start = file.peek(1)[:1]
-            kind = {b"\x1f": "gz", b"B": "bz2", b"\xfd": "xz", b"\x28": "zst"}[start]
-            with xopen(file, "rb", threads=0, format=kind) as stream:
-                try:
-                    yield from iter(partial(stream.read, BLOCK_BYTES), b"")
-                except Exception as error:  # each decompressor has classes of its own
-                    raise ValueError(f"{self.name} cannot be decompressed: {error}") from error
+        with decompressed(sys.stdin.buffer) if is_input else open_stream(self.path) as stream:
+            try:
+                yield from iter(partial(stream.read, BLOCK_BYTES), b"")
+            except (EOFError, ValueError) as error:
+                raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
 
     def _decode(self, chunks: Iterable[bytes]) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -129,16 +133,19 @@ class TextFile:
             except UnicodeDecodeError as error:
                 raise self._undecodable(end - len(error.object) + error.start) from None
             except UnicodeError as error:
-                raise ValueError(f"{self.name} is not {self.encoding} text: {error}") from None
+                raise self._not_text(f"({error})") from None
             yield text.removeprefix("\ufeff") if is_first else text
 
     def _undecodable(self, offset: int) -> ValueError:
         place = f"byte {offset}"
         if self.path != STANDARD_INPUT and os.path.isfile(self.path):
             place = f"line {self._line_at(offset)}, {place}"
+        return self._not_text(f"at {place}")
+
+    def _not_text(self, how: str) -> ValueError:
         return ValueError(
-            f"{self.name} is not {self.encoding} text at {place}; name its encoding with "
-            "encoding= (--encoding), such as cp1252 or gb18030"
+            f"{self.name} is not {self.encoding} text {how}; if it is plain text, and no archive, "
+            f"workbook or the like, {self._remedy}"
         )
 
     def _line_at(self, offset: int) -> int:

@@ -49,7 +49,9 @@ def find_phrases(scan: Scan, min_count: int) -> tuple[Pair, ...]:
     keys = scan.lexicon.keys(pairs.astype(np.int32).ravel())
     names = [key for key in keys if isinstance(key, str)]
     if len(names) < len(keys):
-        raise ValueError("phrases= joins words, not integer ids; pass the ids as strings")
+        raise ValueError(
+            "phrases= (--phrases) joins words, not integer ids; pass the ids as strings"
+        )
     return tuple(zip(names[::2], names[1::2], strict=True))
 
 

@@ -7,11 +7,10 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from w2v._checks import whole_number
 from w2v.text.corpus import Corpus
 from w2v.text.rules import Split, TextRules
-from w2v.text.scan import Scan, choose_vocabulary
+from w2v.text.scan import Scan, choose_vocabulary, default_min_count
 from w2v.text.sources import scan_source
 
 if TYPE_CHECKING:
@@ -44,13 +43,14 @@ def read_corpus(
         known: Keys that take the first ids, in this order, whatever their counts.
         share: Read only this part of ``source``. The words and counts are still those of all.
     """
-    passes = int(phrases) if isinstance(phrases, bool) else phrases
-    _check_count("phrases", passes, 0)
-    _check_count("min_count", min_count, 1)
-    _check_count("max_vocab_size", max_vocab_size, 1)
-    _check_count("threads", threads, 1)
+    passes = whole_number("phrases", 1 if phrases is True else phrases or 0, 0)
+    if min_count is not None:
+        min_count = whole_number("min_count", min_count, 1)
+    if max_vocab_size is not None:
+        max_vocab_size = whole_number("max_vocab_size", max_vocab_size, 1)
+    threads = whole_number("threads", threads, 1)
     if rules is not None and passes:
-        raise ValueError("phrases= cannot be used here: the saved model's own phrases apply")
+        raise ValueError("phrases= (--phrases) cannot be used: the saved model's own phrases apply")
     if not isinstance(column, str | None):
         raise TypeError(f"column must be a column's name, not {column!r}")
     try:
@@ -70,23 +70,9 @@ def read_corpus(
             chosen = rules or TextRules("whitespace")
         if not len(scan.order):
             raise ValueError("the corpus has no words")
-        min_count = int(min_count or default_min_count(int(scan.counts.sum())))
-        chosen = replace(_with_phrases(scan, chosen, passes or 0, min_count), min_count=min_count)
+        min_count = min_count or default_min_count(int(scan.counts.sum()))
+        chosen = replace(_with_phrases(scan, chosen, passes, min_count), min_count=min_count)
         return _encode(scan, min_count, max_vocab_size, len(known)), chosen
-
-
-def default_min_count(n_tokens: int) -> int:
-    """The customary 5 would gut a small corpus."""
-    return 1 if n_tokens < 100_000 else 2 if n_tokens < 1_000_000 else 5
-
-
-def _check_count(name: str, value: object, least: int) -> None:
-    if value is None:
-        return
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    if value < least:
-        raise ValueError(f"{name} must be {least} or more, not {value}")
 
 
 def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
@@ -115,10 +101,12 @@ def _encode(scan: Scan, min_count: int, max_vocab_size: int | None, n_known: int
     if not counts.any():
         highest = scan.counts.max()
         if highest >= min_count:
-            raise ValueError(f"max_vocab_size={max_vocab_size} leaves no room for any new word")
+            raise ValueError(
+                f"max_vocab_size={max_vocab_size} (--max-vocab-size) leaves no room for a new word"
+            )
         raise ValueError(
             f"no word occurs min_count={min_count} times (the highest count is {highest}); "
-            "lower min_count"
+            "lower min_count (--min-count)"
         )
     ids = scan.renumber(chosen)
     n_sentences = len(ids) - counts.sum()

@@ -98,9 +98,9 @@ class TextRules:
         if not callable(self.split):
             raise ValueError(
                 "the model was trained with a split function, which a file cannot hold; "
-                "pass the same function again as split="
+                "pass the same function again as split=, in Python"
             )
-        text = one_line(text).strip()
+        text = one_line(text).removeprefix("\ufeff").strip()
         words = self.split(text) if text else []
         if isinstance(words, str | bytes) or not isinstance(words, Iterable):
             raise TypeError(f"the split function must return a list of words, not {words!r:.40}")
@@ -161,7 +161,7 @@ def _jieba() -> Callable[[str], str]:
     try:
         import rjieba
     except ImportError:
-        raise ImportError("split='jieba' needs the zh extra: pip install 'w2v[zh]'") from None
+        raise ImportError("the jieba split needs rjieba: pip install rjieba") from None
 
     def cut(match: re.Match[str]) -> str:
         run = match[0]

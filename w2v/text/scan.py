@@ -214,6 +214,11 @@ class Scan:
             self._counts, self._order = counts, order
 
 
+def default_min_count(n_tokens: int) -> int:
+    """The customary 5 would gut a small corpus."""
+    return 1 if n_tokens < 100_000 else 2 if n_tokens < 1_000_000 else 5
+
+
 def choose_vocabulary(
     counts: NDArray[np.int64],
     order: NDArray[np.int32],

@@ -74,6 +74,8 @@ def _as_list(position: int, sentence: Any) -> Any:
 def _refuse(position: int, sentence: object, expected: str) -> str:
     if sentence is None or isinstance(sentence, float) or repr(sentence) == "<NA>":
         raise ValueError(f"sentence {position} is missing ({sentence}); drop such rows first")
+    if isinstance(sentence, bytes):
+        raise TypeError(f"sentence {position} is {sentence!r:.40}; decode bytes to strings first")
     raise TypeError(
         f"sentence {position} is {sentence!r:.40}, not {expected}; "
         "the sentences must be all strings or all lists of tokens"

@@ -9,9 +9,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from w2v.text.files import STANDARD_INPUT, FilePart, TextFile
-from w2v.text.reader import default_min_count
-from w2v.text.scan import BLOCK_BYTES, Scan
-from w2v.text.sources import TABLE_SUFFIXES
+from w2v.text.scan import BLOCK_BYTES, Scan, default_min_count
 
 Value = TypeVar("Value")
 
@@ -47,12 +45,12 @@ class Share:
         self._agree(list(zip(names, sizes, strict=True)), "sees other files or sizes")
         rank, size = self._readers.rank, self._readers.size
         first, last = (sum(sizes) * r // size for r in (rank, rank + 1))
-        mine = []
+        mine: list[TextFile] = []
         for file, length, end in zip(files, sizes, accumulate(sizes), strict=True):
             start, stop = max(first - end + length, 0), min(last - end + length, length)
             if start >= stop:
                 continue
-            is_table = column is not None or file.suffix in TABLE_SUFFIXES
+            is_table = column is not None or file.is_table
             if stop - start < length and not is_table and file.can_be_cut():
                 mine.append(FilePart(file, *(_break_from(file.path, at) for at in (start, stop))))
             elif start <= length // 2 < stop:

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from w2v.text.files import TextFile, list_files
+from w2v.text.files import TextFile, list_files, looks_like_a_path
 from w2v.text.rules import TextRules
 from w2v.text.scan import Scan
 from w2v.text.sentences import add_sentences, add_token_lists
 
 if TYPE_CHECKING:
     from w2v.text.shares import Share
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 
 
 def scan_source(
@@ -46,7 +44,7 @@ def scan_source(
         add_sentences(scan, sentences, rules)
         return False
     if not allow_tokens and isinstance(first[0], Iterable):
-        raise ValueError("split= applies to text, but token lists are taken as they are")
+        raise ValueError("split= (--split) applies to text; token lists are taken as they are")
     add_token_lists(scan, sentences)
     return True
 
@@ -75,11 +73,11 @@ def _paths_or_sentences(source: Any) -> tuple[list[Any], Iterable[Any]]:
     rest, names = iter(items), []
     for item in rest:
         names.append(item)
-        if not (isinstance(item, str | os.PathLike) and os.path.isfile(item)):
+        if not (isinstance(item, str | os.PathLike) and looks_like_a_path(os.fspath(item))):
             return [], chain(names, rest)
     raise ValueError(
-        f"every string in the corpus names a file ({names[0]!r}, ...), but strings in a list are "
-        "sentences; to read the files, pass a list of pathlib.Path"
+        f"every string in the corpus looks like a file's name ({names[0]!r}, ...), but strings in "
+        "a list are sentences; to read the files, pass a list of pathlib.Path"
     )
 
 
@@ -87,7 +85,7 @@ def _scan_plain_or_read(
     scan: Scan, files: list[TextFile], column: str | None, rules: TextRules
 ) -> Iterable[Any]:
     """Scan plain text at once, or else return the files' sentences."""
-    tables = [file for file in files if column is not None or file.suffix in TABLE_SUFFIXES]
+    tables = [file for file in files if column is not None or file.is_table]
     if tables:
         from w2v.text.tables import read_column
 

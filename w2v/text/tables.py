@@ -2,6 +2,7 @@
 
 import csv
 import json
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
@@ -56,6 +57,8 @@ def _json_cells(name: str, lines: Iterable[str], column: str | None) -> Iterator
         if column is None:
             break
         value = record.get(column)
+        if value != value:  # NaN, which is how pandas' missing values come out of json.dumps
+            continue
         if not isinstance(value, str | list | None):
             raise ValueError(
                 f"{name}, line {number}: {column!r} is {value!r:.40}, not text or a list of tokens"
@@ -66,8 +69,14 @@ def _json_cells(name: str, lines: Iterable[str], column: str | None) -> Iterator
         raise _no_such_column(name, column, keys)
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str] | csv.Error]]:
-    """Yield each record with the number of its first line."""
+def _rows(
+    lines: Iterable[str], delimiter: str, width: int = 0
+) -> Iterator[tuple[int, list[str] | csv.Error]]:
+    """Yield each record with the number of its first line.
+
+    Spreadsheets quote their TSV, but most programs write a quote as it stands. So there quotes
+    are text if they do not parse, or would join lines that each have the table's ``width``.
+    """
     used: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -80,15 +89,18 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
         number = reader.line_num + 1
         used.clear()
         try:
-            yield number, next(reader)
+            row: list[str] | csv.Error = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
-            if delimiter != "\t":
-                yield number, error
-                continue
-            # Spreadsheets quote their TSV, but most programs write a quote as it stands.
+            row = error
+        if delimiter == "\t" and (
+            isinstance(row, csv.Error)
+            or (len(used) > 1 and all(line.count("\t") + 1 == width > 1 for line in used))
+        ):
             yield from enumerate((line.rstrip("\r\n").split("\t") for line in used), number)
+        else:
+            yield number, row
 
 
 def _filled(row: list[str]) -> int:
@@ -131,7 +143,9 @@ def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[H
 
 def _cells(name: str, lines: Iterable[str], header: Header, index: int) -> Iterator[str]:
     width = len(header.names)
-    for number, row in _rows(lines, header.delimiter):
+    needed = max(i + 1 for i, cell in enumerate(header.names) if cell)
+    n_short = first_short = 0
+    for number, row in _rows(lines, header.delimiter, width):
         if number <= header.line:
             continue
         if isinstance(row, csv.Error):
@@ -145,5 +159,13 @@ def _cells(name: str, lines: Iterable[str], header: Header, index: int) -> Itera
             )
         elif row == header.names:  # joined files repeat their header
             continue
+        elif len(row) < needed and _filled(row):
+            n_short, first_short = n_short + 1, first_short or number
         if index < len(row) and row[index]:
             yield row[index]
+    if n_short:
+        warnings.warn(
+            f"{name}: {n_short:,} row(s) have fewer cells than the header, first line "
+            f"{first_short}; a cell that holds a line break must be in quotes",
+            stacklevel=2,
+        )

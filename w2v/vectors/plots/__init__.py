@@ -17,5 +17,5 @@ def check_picture(path: StrPath | None, needs_matplotlib: bool = False) -> str |
             raise ValueError(f"a picture's name must end in .png, .svg or .html, not {str(path)!r}")
         check_target(path)
     if (needs_matplotlib or kind != "html") and not find_spec("matplotlib"):
-        raise ImportError("this picture needs matplotlib, the plot extra: pip install matplotlib")
+        raise ImportError("this picture needs matplotlib: pip install matplotlib")
     return kind
