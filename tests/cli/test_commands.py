@@ -128,7 +128,7 @@ def test_plot(run):
         ("similar m.w2v 2", 1, "'2' is not in the vocabulary"),
         ("similar m.w2v man -k -1", 1, "top_k must be at least 0"),
         ("info absent.w2v", 1, "absent.w2v: No such file or directory"),
-        ("evaluate m.w2v m.w2v", 1, "m.w2v is not UTF-8 text"),
+        ("evaluate m.w2v m.w2v", 1, "m.w2v is not utf-8 text"),
         ("convert m.w2v m.w2v --limit 1", 1, "is the file being converted"),
         ("convert absent.vec out.csv", 1, "cannot tell a format"),
         ("plot m.w2v man --loss -o a.png", 1, "--loss draws no map"),
@@ -141,6 +141,26 @@ def test_an_error_is_one_line(run, command, status, message):
     assert message in err
     assert err.count("\n") == 1
     assert os.listdir() == ["m.w2v"]
+
+
+@pytest.mark.parametrize(
+    ("command", "flag"),
+    [
+        ("info cut.vec", "--partial"),
+        ("convert blank.vec out.vec", "--replace-blanks"),
+        ("info wide.vec", "--format text"),
+        ("info bare.vec", "--format glove"),
+    ],
+)
+def test_an_error_names_the_flag_that_helps(run, command, flag):
+    Path("cut.vec").write_text("3 2\nox 1 2\n")
+    Path("blank.vec").write_text("el paso 1 2\n")
+    Path("wide.vec").write_text("1 1\nox 1 2\n")
+    Path("bare.vec").write_text("0.5 1\n1.5 2\n")
+    status, _, err = run(*command.split())
+    assert status == 1
+    assert flag in err
+    assert run(*command.split(), *flag.split())[0] == 0
 
 
 @pytest.mark.parametrize("name", ["similar", "analogy", "evaluate", "convert", "info", "plot"])

@@ -88,6 +88,8 @@ def test_nothing_usable(vectors, file):
         "Similarity in 2024\n\nw1;w2;score\ncat;dog;7,5;\nox;elk;2;\n;;;\n",
         '"cat", "dog", "7,5"\r"ox", "elk", "2"\r',
         "  cat   dog  7.5\nox\telk 2e0\n",
+        "cat\tdog\t7.5\r\nox\telk\t2\r\n".encode("utf-16"),
+        "Similarity, 2024\na,b,score\ncat,dog,7.5\nox,elk,2\n",
         "sep=;\ncat;dog;７．５\nox;elk;2\n",
     ],
 )
@@ -115,6 +117,12 @@ def test_a_skipped_line_is_reported(file, content):
         read_questions(file(content))
 
 
+@pytest.mark.parametrize("first", ["a,c,n/a", "a,c,NaN", "a,c,7.5.1", "a,c,", "a,c,?", "a,c,1,2"])
+def test_a_bad_first_pair_is_no_header(file, first):
+    with pytest.warns(UserWarning, match="skipped 1 line.* line 1"):
+        assert len(read_questions(file(f"{first}\na,b,1\nb,c,2\n")).pairs) == 2
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -124,7 +132,7 @@ def test_a_skipped_line_is_reported(file, content):
         (": only a section\n", "no question"),
         ("a\tb\tN\t1.5\t2.5\n", "no other column"),
         ("a;b;1,234\nc;d;2.5\n", "mix points and commas"),
-        ("café b 1\n".encode("latin-1"), "not UTF-8"),
+        ("café b 1\n".encode("latin-1"), "not utf-8 text at line 1.*save it as UTF-8"),
     ],
 )
 def test_other_files_are_refused(file, content, message):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import w2v
@@ -46,3 +47,17 @@ def test_words_are_normalised(trained):
 def test_a_doubtful_order_is_refused(words, options, error, message):
     with pytest.raises(error, match=message):
         VECTORS.to_matrix(words, **options)
+
+
+def test_a_dict_from_word_to_row_gives_each_word_its_row():
+    index, matrix = {"ox": 2, "elk": 0, "yak": 1}, [[0, 1], [2, 3], [4, 5]]
+    vectors = w2v.WordVectors(index, matrix)
+    assert vectors["ox"].tolist() == [4, 5]
+    assert vectors.to_matrix(index).tolist() == matrix
+    assert w2v.WordVectors({"ox": 9, "elk": 4, "yak": 4}, matrix).words == list(index)  # counts
+
+
+@pytest.mark.parametrize("method", ["to_matrix", "mean_vectors", "most_similar_batch"])
+def test_a_data_frame_is_not_taken_for_its_columns_names(vectors, method):
+    with pytest.raises(TypeError, match="pass one column"):
+        getattr(vectors, method)(pd.DataFrame({"w1": ["w2", "w3"]}))

@@ -90,6 +90,10 @@ def load_model(args: argparse.Namespace) -> WordVectors:
 
 def key_of(vectors: WordVectors, text: str) -> str | int:
     """Read ``42`` as the integer key unless the model has that string; ``+42`` gets round it."""
-    if re.fullmatch(r"[+-]?(0|[1-9][0-9]*)", text) and text not in vectors and int(text) in vectors:
+    if (
+        re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,99})", text)
+        and text not in vectors
+        and int(text) in vectors
+    ):
         return int(text)
     return text

@@ -76,8 +76,7 @@ def info(args: Namespace) -> None:
         ("first words", ", ".join(map(str, first))),
     ]
     if history := vectors.history:
-        rows.append(
-            ("loss", f"{history[0]:.4f} in epoch 1, {history[-1]:.4f} in epoch {len(history)}")
-        )
+        epochs = sorted({1, len(history)})
+        rows.append(("loss", ", ".join(f"{history[n - 1]:.4f} in epoch {n}" for n in epochs)))
     rows += [item for item in vectors.config.items() if item[0] != "embed_dim"]
     print_table(rows, "<<")

@@ -3,19 +3,24 @@
 import csv
 import math
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from unicodedata import normalize
 
 from w2v.formats import StrPath
+from w2v.text.files import TextFile
 
 Line = tuple[int, str]
 Question = tuple[str, ...]
 Pair = tuple[str, str, str]
+
+# Where a score should stand, a word names the column, unless it says that the score is missing.
+_HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,20 +41,15 @@ class WordPairs:
 def read_questions(path: StrPath) -> Analogies | WordPairs:
     """Read a test set, with one warning if it has lines that are not questions."""
     name = os.fspath(path)
-    try:
-        with open(name, encoding="utf-8-sig") as file:
-            lines = ((n, text) for n, line in enumerate(file, 1) if (text := line.strip()))
-            # The start decides, so that a corpus or a model given by mistake is refused at once.
-            start = list(islice(lines, 500))
-            questions: Analogies | WordPairs
-            if analogies := any(_is_section(text) for _, text in start):
-                questions, skipped = _analogies(chain(start, lines))
-            else:
-                questions, skipped = _word_pairs(chain(start, lines), _delimiter(start))
-    except UnicodeDecodeError:
-        raise ValueError(f"{name} is not UTF-8 text; save it as UTF-8") from None
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
+    with closing(TextFile(name, None, remedy="save it as UTF-8").lines()) as file:
+        lines = ((n, text) for n, line in enumerate(file, 1) if (text := line.strip()))
+        # The start decides, so that a corpus or a model given by mistake is refused at once.
+        start = list(islice(lines, 500))
+        questions: Analogies | WordPairs
+        if analogies := any(_is_section(text) for _, text in start):
+            questions, skipped = _analogies(name, chain(start, lines))
+        else:
+            questions, skipped = _word_pairs(name, chain(start, lines), _delimiter(name, start))
     if skipped:
         expected = "four words" if analogies else "two words and a score"
         warnings.warn(
@@ -60,7 +60,7 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
     return questions
 
 
-def _analogies(lines: Iterable[Line]) -> tuple[Analogies, list[Line]]:
+def _analogies(name: str, lines: Iterable[Line]) -> tuple[Analogies, list[Line]]:
     sections: list[tuple[str, list[Question]]] = []
     skipped = []
     for number, text in lines:
@@ -73,9 +73,9 @@ def _analogies(lines: Iterable[Line]) -> tuple[Analogies, list[Line]]:
         elif sections:
             sections[-1][1].append(tuple(map(sys.intern, words)))
         else:
-            raise ValueError(f"line {number} is a question, but comes before any ': section' line")
+            raise ValueError(f"{name}: line {number} is a question before any ': section' line")
     if not any(questions for _, questions in sections):
-        raise ValueError("found ': section' lines, but no question of four words")
+        raise ValueError(f"{name} has ': section' lines, but no question of four words")
     return Analogies(sections), skipped
 
 
@@ -89,7 +89,7 @@ def _is_comment(text: str) -> bool:
     return text.split(maxsplit=1)[0].strip("#") == ""
 
 
-def _delimiter(lines: list[Line]) -> str:
+def _delimiter(name: str, lines: list[Line]) -> str:
     """Find what makes the most word pairs of these lines."""
     texts = [text for _, text in lines if not text.startswith("#")]
     pairs = {
@@ -98,27 +98,28 @@ def _delimiter(lines: list[Line]) -> str:
     best = max(pairs, key=pairs.__getitem__)
     if pairs[best] <= len(texts[:100]) // 4:
         raise ValueError(
-            "not a test set: expected lines of 'word1 word2 score' with no other column, "
-            "or a ': section' line followed by analogies 'a b c d'"
+            f"{name} is not a test set: expected lines of 'word1 word2 score' with no other "
+            "column, or a ': section' line followed by analogies 'a b c d'"
         )
     return best
 
 
-def _word_pairs(lines: Iterable[Line], delimiter: str) -> tuple[WordPairs, list[Line]]:
+def _word_pairs(name: str, lines: Iterable[Line], delimiter: str) -> tuple[WordPairs, list[Line]]:
     pairs: list[Pair] = []
-    skipped, headed = [], False
+    skipped: list[Line] = []
+    headed = False
     for number, text in lines:
         fields = [] if text.startswith("#") else _fields(text, delimiter)
         if pair := _pair(fields):
             pairs.append(pair)
-        elif fields and (pairs or headed):
+        elif not (pairs or headed) and len(fields) == 3 and _HEADING.match(fields[2]):
+            skipped, headed = [], True  # what stood above the columns' names was a title
+        elif len(fields) > (0 if pairs or headed else 1):
             skipped.append((number, text))
-        else:  # titles, and then the names of the columns
-            headed |= len(fields) == 3
     scores = [score for _, _, score in pairs]
     with_comma = next((score for score in scores if "," in score), None)
     if with_comma and any("." in score for score in scores):
-        raise ValueError(f"scores mix points and commas, as in {with_comma!r}; write all as 6.5")
+        raise ValueError(f"{name}: scores mix points and commas ({with_comma}); write all as 6.5")
     return WordPairs([pair[:2] for pair in pairs], list(map(_number, scores))), skipped
 
 

@@ -1,7 +1,7 @@
 """From keys to row numbers, and help when a key is missing."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NoReturn, TypeVar
@@ -23,6 +23,8 @@ def many(items: Iterable[Item], name: str) -> Iterable[Item]:
     """Refuse one word where several are expected, rather than take its letters for words."""
     if isinstance(items, (bytes, *KEY_TYPES)):
         raise TypeError(f"{name} must be a list, such as [{items!r:.60}]")
+    if hasattr(type(items), "columns"):  # iterating would give the columns' names
+        raise TypeError(f"{name} is a whole data frame; pass one column")
     return items
 
 
@@ -43,7 +45,11 @@ def checked_words(words: Iterable[Key]) -> Words:
     """Turn the caller's words into distinct plain strings and integers."""
     if isinstance(words, str | bytes | set | frozenset):
         raise TypeError(f"words must be a list in the matrix's order, not a {type(words).__name__}")
-    keys = Words(words)
+    keys = Words(many(words, "words"))
+    if isinstance(words, Mapping) and all(isinstance(v, int | np.integer) for v in words.values()):
+        by_row = {row: key for key, row in words.items()}
+        if by_row.keys() == set(range(len(keys))):  # word to row, as to_matrix takes it
+            keys = Words(by_row[row] for row in range(len(keys)))
     if not set(map(type, keys)) <= {str, int}:
         for position, key in enumerate(keys):
             if not isinstance(key, KEY_TYPES) or isinstance(key, bool):
