@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v.formats import Record
+
 
 def noise_weights(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
     """Return weights in proportion to count ** exponent. Unseen words get none."""
@@ -20,13 +22,15 @@ def context_probabilities(
     output: NDArray[Any],
     *,
     noise: NDArray[np.float64] | None = None,
+    negatives: int = 0,
     tree: NDArray[np.int32] | None = None,
 ) -> NDArray[np.float64]:
     """Return P(word | ``vector``) for every word: the softmax of its scores against ``output``.
 
     Negative sampling learns the ratio of that probability to the ``noise`` distribution, which
-    is therefore multiplied back in. With a Huffman ``tree`` (see ``huffman_tree``), ``output``
-    holds the inner nodes, and a word's probability is the product along its path.
+    is therefore multiplied back in; ``negatives`` is the number drawn for each sample. With a
+    Huffman ``tree`` (see ``huffman_tree``), ``output`` holds the inner nodes, and a word's
+    probability is the product along its path.
     """
     scores = (output @ vector).astype(np.float64)
     if tree is not None:
@@ -38,6 +42,51 @@ def context_probabilities(
         scores = logs
     elif noise is not None:
         with np.errstate(divide="ignore"):
-            scores += np.log(noise)
+            scores += np.log(noise / noise.sum())
+            # A negative that is the target is skipped, so what training finds are the odds:
+            # P / (1 - P) = negatives * noise * exp(score).
+            scores -= np.logaddexp(0, scores + np.log(negatives))
     weights = np.exp(scores - scores.max())
     return np.asarray(weights / weights.sum())
+
+
+def stored_probabilities(record: Record, row: int) -> NDArray[np.float64]:
+    """Give ``context_probabilities`` for one word of what ``w2v.train`` made."""
+    config, output = record.metadata.get("config", {}), record.arrays.get("output")
+    if config.get("mode") == "glove":
+        raise ValueError(
+            "predict_context needs mode='skip-gram' or 'cbow': GloVe fits counts, "
+            "and gives no probabilities"
+        )
+    if output is None or "objective" not in config:
+        raise ValueError(
+            "predict_context needs the output table, which only w2v.train and .w2v files keep; "
+            "it is also lost by training on from other vectors, or with another mode or objective"
+        )
+    noise, tree = None, record.arrays.get("tree")
+    if tree is not None:
+        _check_tree(tree, len(output))
+    elif config["objective"] == "negative-sampling":
+        if record.counts is None:
+            raise ValueError("predict_context needs the words' counts, and these are unknown")
+        noise = noise_weights(record.counts, config["noise_exponent"])
+    with np.errstate(invalid="ignore", over="ignore"):
+        vector = record.matrix[row] - (output[row] if config["table"] == "sum" else 0)
+        probabilities = context_probabilities(
+            vector, output, noise=noise, negatives=config.get("negative_num", 0), tree=tree
+        )
+    if np.isnan(probabilities).any():
+        raise ValueError("the model is damaged: its tables hold NaN or infinity")
+    return probabilities
+
+
+def _check_tree(tree: NDArray[np.int32], n_words: int) -> None:
+    if len(tree) != 2 * n_words:
+        raise ValueError(
+            f"predict_context needs all {len(tree) // 2:,} words of the Huffman tree, "
+            f"not {n_words:,}; load the model without limit"
+        )
+    # Parents come after their children. Otherwise a climb might never reach the root.
+    parents = n_words + tree // 2
+    if ((tree >= 0) & ((parents <= np.arange(len(tree))) | (parents >= len(tree)))).any():
+        raise ValueError("the model is damaged: its Huffman tree is no tree")

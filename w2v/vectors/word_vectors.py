@@ -17,6 +17,7 @@ from w2v._checks import one_of, true_or_false, whole_number
 from w2v.formats import Record, StrPath
 from w2v.text.rules import Split, TextRules
 from w2v.vectors import _search
+from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
 from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Ints, Search, unit
 from w2v.vectors.texts import Text, mean_vectors
@@ -237,6 +238,20 @@ class WordVectors(Mapping[Key, Floats]):
         if math.isnan(centre.sum()):
             self._search.check()
         return words[int((directions @ centre).argmin())]
+
+    def predict_context(self, word: Key, top_k: int = 10) -> Ranking:
+        """List the ``top_k`` words likeliest to occur near ``word``, with their probabilities.
+
+        They describe the text as training saw it, after subsampling, and sum to 1 over all words.
+        CBOW's are for a window of ``word`` alone, and so sharper than the text's frequencies.
+        """
+        if not isinstance(word, KEY_TYPES):
+            raise TypeError(f"predict_context takes one word, not {word!r:.60}")
+        k = min(whole_number("top_k", top_k, 0), len(self))
+        chances = stored_probabilities(self._record, self._vocabulary.row(word))
+        rows = np.flatnonzero(chances >= np.partition(chances, -k)[-k])
+        rows = rows[np.argsort(-chances[rows], kind="stable")[:k]]
+        return self._ranking(rows, chances[rows], set(), k)
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
