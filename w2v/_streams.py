@@ -1,6 +1,7 @@
 """The bytes of a file or a pipe, compressed or not."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -38,12 +39,10 @@ class Stream:
 @contextmanager
 def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
     # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
-    with (
-        open(os.fspath(path), "rb") as named,
-        open(named.fileno(), "rb", closefd=False) as file,
-        decompressed(file, os.path.getsize(path) if os.path.isfile(path) else None) as stream,
-    ):
-        yield stream
+    with open(os.fspath(path), "rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+        status = os.fstat(file.fileno())
+        with decompressed(file, status.st_size if stat.S_ISREG(status.st_mode) else None) as stream:
+            yield stream
 
 
 @contextmanager

@@ -195,3 +195,10 @@ def test_a_closed_pipe_is_quiet():
     with open(writer, "wb") as pipe:
         result = python("-m", "w2v", "similar", "m.w2v", "man", stdout=pipe)
     assert (result.returncode, result.stderr) == (141, "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs preexec_fn")
+def test_closed_streams_read_and_write_nothing():
+    command = "-m", "w2v", "train", "-", "-o", "out.w2v"
+    result = python(*command, preexec_fn=lambda: os.closerange(0, 2))
+    assert (result.returncode, result.stderr) == (1, "w2v: error: the corpus has no words\n")

@@ -45,6 +45,7 @@ OX_ELK = [("ox", [1, 2]), ("elk", [3, 4])]
         b"\xef\xbb\xbf" + TEXT[4:],
         TEXT[4:],
         TEXT[4:-1],
+        b"2 2\nox 1 2\nelk 3.0 4e-00",
         TEXT[4:] + b"\n",
         b"\n2 2\n\nox 1 2\n \r\nelk 3 4\n\n",
         b"2\t2\nox\t1\t2\n  elk   3 \t 4\n",

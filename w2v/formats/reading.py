@@ -20,7 +20,6 @@ Matrix = NDArray[np.float32]
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
 _ABSURD = 1e15
-_FIXED_RUN = 49  # so many numbers with equal decimals show that their writer never varies them
 _ADVICE = "load only the most frequent words, with limit= (--limit)"
 
 
@@ -72,16 +71,13 @@ def _text_batches(source: Source, layout: Layout, note: Callable[[str, str], Non
         open_line = block[block.rfind(b"\n") + 1 :]
         if len(open_line) >= MAX_ROW_BYTES:
             raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
-        # A last line without an end may parse, and yet its last number may have lost digits.
-        last_row = [] if bad_line else split_fields(open_line)
-        *others, last = [len(n.partition(b".")[2]) for n in last_row[-layout.dim :]] or [0]
-        is_short = last < max(others, default=0) and open_line.endswith(last_row[-1])
-        is_cut = is_short and len(others) >= _FIXED_RUN and len(set(others)) == 1
-        if last_row and (is_cut or source.cut or rows < (layout.rows or 0)):
+        open_row = b"" if bad_line else open_line  # it parses, but may have lost digits
+        may_be_cut, is_cut = _judge_last_number(open_row, layout.dim)
+        if split_fields(open_row) and (is_cut or source.cut or rows < (layout.rows or 0)):
             yield words, values[:-1]
             raise _CutShort(f"line {number - 1:,} has no end")
         yield words, values
-        if is_short:
+        if may_be_cut:
             word = words.split(b"\n")[len(values) - 1].decode(errors="replace")
             note("a last line without an end may have been cut inside its last number", word)
         if bad_line:
@@ -92,6 +88,18 @@ def _text_batches(source: Source, layout: Layout, note: Callable[[str, str], Non
             raise ValueError(f"line {number:,}: {_describe_fault(fields, layout.dim)}")
     if source.cut:
         raise _CutShort("the compressed data breaks off")
+
+
+def _judge_last_number(row: bytes, dim: int) -> tuple[bool, bool]:
+    """Tell whether a row without a line end may be cut inside its last number, and surely is.
+
+    Short rows are typed by hand. A long one with equal decimals shows that its writer fixes them.
+    """
+    if dim < 10 or not row or row[-1:].isspace():
+        return False, False
+    *others, last = (len(number.partition(b".")[2]) for number in split_fields(row)[-dim:])
+    is_short = last < max(others)
+    return is_short, is_short and dim >= 50 and len(set(others)) == 1
 
 
 def _describe_fault(fields: list[bytes], dim: int) -> str:
