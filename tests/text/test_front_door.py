@@ -42,6 +42,20 @@ def test_the_command_reads_a_compressed_pipe(expected, tmp_path):
     np.testing.assert_array_equal(w2v.load(tmp_path / "out.w2v").matrix, expected.matrix)
 
 
+def test_phrases_learnt_from_token_lists_apply_to_later_ones(tmp_path):
+    sentences = [["New", "York", *line.split()] for line in LINES]
+    w2v.train(sentences, phrases=1, output=tmp_path / "a.w2v", **QUICK)
+    vectors = w2v.load(tmp_path / "a.w2v")
+    for text in (["New", "York"], ["New_York"], "New York"):
+        np.testing.assert_array_equal(vectors.mean_vector(text, unit=False), vectors["New_York"])
+
+
+def test_a_split_given_to_imported_vectors_is_saved(expected, tmp_path):
+    expected.save(tmp_path / "a.vec")
+    w2v.load(tmp_path / "a.vec", split="words").save(tmp_path / "a.w2v")
+    assert w2v.load(tmp_path / "a.w2v").similarity("Cat", "cat") == pytest.approx(1)
+
+
 def test_a_saved_model_applies_its_phrases(tmp_path):
     w2v.train([f"New York {line}" for line in LINES], phrases=1, **QUICK).save(tmp_path / "a.w2v")
     vectors = w2v.load(tmp_path / "a.w2v")

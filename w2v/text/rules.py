@@ -43,7 +43,7 @@ class TextRules:
         """Spell a query as training would have: ``Cat`` is ``cat``, ``New York`` ``new_york``."""
         if self.phrases and isinstance(self.split, str):
             parts = self._split([word])[0]
-            if len(parts) > 1 and len(joined := self._join(parts)) == 1:
+            if len(parts) > 1 and len(joined := self.join(parts)) == 1:
                 return joined[0]
         if self.split == "ascii":
             return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), word)
@@ -56,7 +56,20 @@ class TextRules:
     def tokens_batch(self, texts: Iterable[str]) -> list[list[str]]:
         """Do as ``tokens`` for many texts, faster."""
         sentences = self._split(list(texts))
-        return [self._join(words) for words in sentences] if self.phrases else sentences
+        return [self.join(words) for words in sentences] if self.phrases else sentences
+
+    def join(self, words: list[Any]) -> list[Any]:
+        """Join the phrases in a sentence that is already split."""
+        for pairs in self._passes:
+            joined: list[str] = []
+            previous = None
+            for word in words:
+                if (previous, word) in pairs:
+                    joined[-1], previous = phrase(joined[-1], word), None
+                else:
+                    joined.append(previous := word)
+            words = joined
+        return words
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -120,18 +133,6 @@ class TextRules:
     @cached_property
     def _passes(self) -> list[frozenset[Pair]]:
         return [frozenset(pairs) for pairs in self.phrases]
-
-    def _join(self, words: list[str]) -> list[str]:
-        for pairs in self._passes:
-            joined: list[str] = []
-            previous = None
-            for word in words:
-                if (previous, word) in pairs:
-                    joined[-1], previous = phrase(joined[-1], word), None
-                else:
-                    joined.append(previous := word)
-            words = joined
-        return words
 
 
 def phrase(first: str, second: str) -> str:

@@ -49,7 +49,10 @@ def _words(vocabulary: Vocabulary, texts: list[Text], first: int) -> list[Sequen
     for position, text in enumerate(texts, first):
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise TypeError(f"text {position} is {text!r:.60}, not a string or a list of words")
-        words.append(next(split) if isinstance(text, str) else list(text))
+        if isinstance(text, str):
+            words.append(next(split))
+        else:
+            words.append(rules.join(list(text)) if rules else list(text))
     return words
 
 

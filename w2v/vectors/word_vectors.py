@@ -73,8 +73,11 @@ class WordVectors(Mapping[Key, Floats]):
     def _adopt(self, record: Record, split: Split | None) -> None:
         if (settings := record.metadata.get("text")) is not None:
             rules: TextRules | None = TextRules.from_dict(settings, split)
+        elif split is not None:
+            rules = TextRules(split)
+            record = replace(record, metadata=record.metadata | {"text": rules.to_dict()})
         else:
-            rules = None if split is None else TextRules(split)
+            rules = None
         self._matrix: Floats = _read_only(np.ascontiguousarray(record.matrix, np.float32))
         self._record = replace(
             record,
