@@ -39,7 +39,7 @@ class Stream:
 @contextmanager
 def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
     # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
-    with open(os.fspath(path), "rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+    with open(os.fspath(path), "rb", 0) as named, open(named.fileno(), "rb", closefd=False) as file:
         status = os.fstat(file.fileno())
         with decompressed(file, status.st_size if stat.S_ISREG(status.st_mode) else None) as stream:
             yield stream

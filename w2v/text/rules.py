@@ -44,7 +44,7 @@ class TextRules:
         if self.phrases and isinstance(self.split, str):
             parts = self._split([word])[0]
             if len(parts) > 1 and len(joined := self.join(parts)) == 1:
-                return joined[0]
+                return str(joined[0])
         if self.split == "ascii":
             return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), word)
         return characters.normal_form(word) if self.lowers else word
