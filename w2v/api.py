@@ -76,6 +76,7 @@ def train(
         progress: Draw a bar on stderr; by default, if that is a terminal.
     """
     given = {name: value for name, value in locals().items() if name in _SETTINGS}
+    text = {name: value for name, value in locals().items() if name in _TEXT}
     from w2v._checks import true_or_false
     from w2v._machine import usable_cores
     from w2v.text.reader import read_corpus
@@ -99,19 +100,13 @@ def train(
         old = start.config if start else {}
         settings = defaults.choose(given, old, 0)  # for any size: a check before a long read
         if distributed:
-            text = {"split": split, "column": column, "phrases": phrases, "min_count": min_count}
             keywords.check_distributed(team, settings.keywords | text, start)
         cores = min(team.gather(team.cores()))
         threads = team.from_leader(settings.config.threads or (saved and saved.threads) or cores)
 
         encoded, rules = read_corpus(
             corpus,
-            split=split,
-            column=column,
-            encoding=encoding,
-            phrases=phrases,
-            min_count=min_count,
-            max_vocab_size=max_vocab_size,
+            **text,
             threads=min(threads, usable_cores()),
             rules=start.vectors.rules if start else None,
             known=start.vectors.words if start else (),
@@ -137,6 +132,7 @@ _SETTINGS = (
     "min_learning_rate", "rand_seed", "subsample", "noise_exponent", "shrink_window", "x_max",
     "table", "threads",
 )  # fmt: skip
+_TEXT = ("split", "column", "encoding", "phrases", "min_count", "max_vocab_size")
 
 
 def load(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from w2v.text.corpus import Corpus
 from w2v.text.rules import TextRules
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
+from w2v.training.team import Team
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
 
@@ -45,7 +47,7 @@ class Start:
         old = self.vectors
         if old.rules is None and rules.lowers and not split_given:
             cased = [word for word in old.words if isinstance(word, str) and word != word.lower()]
-            met = {corpus.words[row] for row in np.flatnonzero(corpus.counts)} if cased else ()
+            met = set(compress(corpus.words, corpus.counts)) if cased else ()
             for word in cased:
                 if word.lower() in met:
                     raise ValueError(
@@ -77,7 +79,9 @@ class Update:
     would mislead the next update, so it is not to be saved.
     """
 
-    def __init__(self, start: Start, corpus: Corpus, keywords: Mapping[str, Any]) -> None:
+    def __init__(
+        self, start: Start, corpus: Corpus, keywords: Mapping[str, Any], team: Team
+    ) -> None:
         self._old = old = start.vectors
         self._corpus, self._n_old = corpus, len(old)
         self._was_sum, self._is_sum = start.config["table"] == "sum", keywords["table"] == "sum"
@@ -111,7 +115,7 @@ class Update:
         if not self.has_output:
             outputs = np.ones_like(share)
             if n_words < 10 * WORDS_FOR_OUTPUT:
-                self._guesses = self._guess()
+                self._guesses = self._guess(team)
                 share[self._guesses[0]] = n_words / (n_words + min(before.sum(), WORDS_FOR_OUTPUT))
         # Output rows move further. Held as tightly, they would leave new words to absorb all that
         # is particular to the new text, and those would then resemble mainly one another.
@@ -149,7 +153,7 @@ class Update:
         # Splitting a sum and adding it up again would round.
         np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
 
-    def _guess(self) -> tuple[NDArray[np.intp], Floats]:
+    def _guess(self, team: Team) -> tuple[NDArray[np.intp], Floats]:
         """Place new words where the old words around them differ from the usual context.
 
         Return the rows that have such words, and their vectors.
@@ -171,18 +175,18 @@ class Update:
                 closeness = (WINDOW + 1 - abs(offset)) * weights[words, None]
                 context[found] += closeness * (_unit(matrix[words]) - usual)
             np.add.at(sums, ids[at] - self._n_old, context)
+        sums = np.sum(team.gather(sums), axis=0)
         rows, centre = np.flatnonzero(sums.any(axis=1)), typical.mean(axis=0)
         spread = np.linalg.norm(typical - centre, axis=1).mean()
         return self._n_old + rows, centre + spread * _unit(sums[rows])
 
 
 def _share(new: NDArray[np.int64], old: NDArray[np.int64]) -> NDArray[np.float64]:
-    return new / np.maximum(new + old, 1)
+    return np.asarray(new / np.maximum(new + old, 1))
 
 
 def _unit(rows: Floats) -> Floats:
-    lengths: Floats = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.maximum(lengths, np.float32(1e-30))
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30), np.float32)
 
 
 def _blocks(n_rows: int) -> list[slice]:

@@ -37,7 +37,7 @@ class Run:
         self._corpus, self._rules, self._settings = corpus, rules, settings
         self._start, self._team = start, team
         self._n_words = int(corpus.counts.sum())
-        self._update = update = Update(start, corpus, settings.keywords) if start else None
+        self._update = update = Update(start, corpus, settings.keywords, team) if start else None
         size, config = len(corpus.words), settings.config
         if team.rank:  # each rank needs noise words of its own
             config = replace(config, rand_seed=(config.rand_seed + 104_729 * team.rank) % INT32_MAX)

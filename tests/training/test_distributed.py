@@ -1,0 +1,295 @@
+"""Real MPI ranks on this machine, and the parts of a distributed run that need none."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import w2v
+from w2v.cli import main
+from w2v.text.files import TextFile
+from w2v.text.reader import read_corpus
+from w2v.text.shares import Share
+from w2v.training.distributed.exchange import Schedule
+
+ANIMALS = Path(w2v.__file__).with_name("animals.txt")
+MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+mpi = pytest.mark.skipif(
+    not (find_spec("mpi4py") and MPIEXEC and os.name == "posix"), reason="needs mpi4py and mpiexec"
+)
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # With more ranks than cores, MPICH's must nap as they wait, and Open MPI's be allowed.
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "10",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+PRELUDE = """
+import os, signal, time
+import numpy as np, w2v
+from mpi4py import MPI
+from pathlib import Path
+from w2v.training import checkpoint
+from w2v.training.distributed import exchange, ranks
+rank = MPI.COMM_WORLD.rank
+def train(corpus="shards", **options):
+    defaults = dict(embed_dim=16, epochs=3, subsample=0, window_size=5, negative_num=None)
+    return w2v.train(corpus, distributed=True, **defaults | options)
+"""
+
+
+@pytest.fixture(autouse=True)
+def shards(tmp_path, monkeypatch):
+    """Ten topics of 20 words, sorted by topic, in three files that differ in size and kind."""
+    monkeypatch.chdir(tmp_path)
+    words = np.random.default_rng(0).integers(0, 20, (6000, 8))
+    lines = [" ".join(f"t{i // 600}w{w}" for w in row) + "\n" for i, row in enumerate(words)]
+    lines[0] = lines[-1] = "rare rare t0w0\n"  # frequent enough only for all ranks together
+    Path("shards").mkdir()
+    Path("shards/a.txt").write_text("".join(lines[:5000]))
+    Path("shards/b.txt.gz").write_bytes(gzip.compress("".join(lines[5000:5900]).encode()))
+    Path("shards/c.txt").write_text("".join(lines[5900:]), "utf-16")
+
+
+def launch(n, *arguments):
+    command = [MPIEXEC, "-n", str(n), sys.executable, *map(str, arguments)]
+    with subprocess.Popen(
+        command,
+        env=os.environ | ENVIRONMENT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as job:
+        try:
+            printed = job.communicate(timeout=120)[0]
+        finally:
+            job.terminate()  # which, unlike a kill, mpiexec passes on to its ranks
+    return job.returncode, printed
+
+
+def script(n, code):
+    return launch(n, "-c", PRELUDE + code)
+
+
+def succeed(n, code):
+    status, printed = script(n, code)
+    assert status == 0, printed
+
+
+def knows_topics(vectors):
+    words = [word for word in vectors if word != "rare"]
+    found = vectors.most_similar_batch(words, 5, within=words)
+    return all(
+        near[:2] == word[:2] for word, row in zip(words, found, strict=True) for near, _ in row
+    )
+
+
+@mpi
+def test_the_command_learns_what_one_process_does():
+    flags = ["train", "shards", "--embed-dim", "16", "--epochs", "10", "--min-count", "3"]
+    assert launch(3, "-m", "w2v", *flags, "-o", "out.w2v", "--distributed") == (0, "")
+    assert main([*flags, "-o", "alone.w2v"]) == 0
+    ours, alone = w2v.load("out.w2v"), w2v.load("alone.w2v")
+    assert (ours.words, ours.counts.tolist()) == (alone.words, alone.counts.tolist())
+    assert "rare" in ours
+    assert knows_topics(ours)
+    assert ours.history[-1] == pytest.approx(alone.history[-1], rel=0.03)
+
+
+@mpi
+def test_every_kind_of_run_gives_all_ranks_the_same_vectors():
+    succeed(2, """
+def same(vectors):
+    assert MPI.COMM_WORLD.bcast(vectors) == vectors
+    return vectors
+same(train(mode="skip-gram", threads=2, epochs=1, output="skip-gram.w2v"))
+same(train(objective="hierarchical-softmax", output="tree.w2v"))
+same(train(objective="softmax", output="softmax.w2v"))
+same(train(["t0w1 t0w2 yak t0w3"] * 30, start_from="tree.w2v", freeze=["t0w1"], output="more.w2v"))
+bare = w2v.WordVectors(["t0w1", "t0w2"], np.eye(2, 16))
+same(train(["t0w1 yak", "t0w2 gnu"], start_from=bare, table="sum"))
+
+baskets = np.arange(4000).reshape(-1, 5) % 70
+ours, alone = same(train(iter(baskets))), w2v.train(baskets, epochs=1)
+assert dict(zip(ours, ours.counts)) == dict(zip(alone, alone.counts))
+assert ours.rules == alone.rules
+assert same(train([["one", "sentence"]])).words == ["one", "sentence"]
+
+calls = []
+stopped = same(train(callback=lambda epoch, *_: calls.append(epoch) or True))
+assert (len(stopped.history), calls) == (1, [] if rank else [1])
+""")  # fmt: skip
+    assert all(knows_topics(w2v.load(f"{name}.w2v")) for name in ("skip-gram", "tree", "softmax"))
+    old, new = w2v.load("tree.w2v"), w2v.load("more.w2v")
+    assert {word for word in old if (old[word] != new[word]).any()} == {"t0w2", "t0w3"}
+    assert new.words == [*old.words, "yak"]
+
+
+@mpi
+def test_a_killed_rank_ends_the_job_which_then_resumes_exactly():
+    several_steps = "exchange.IDS_PER_ROW = 15\n"
+    status, _ = script(2, several_steps + """
+checkpoint.INTERVAL = checkpoint.INTERVAL_IN_SAVES = 0
+run_step = exchange.LinkedEngine.run_step
+def dying(engine, epoch, step, loss):
+    if (rank, epoch, step) == (1, 1, 2):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return run_step(engine, epoch, step, loss)
+exchange.LinkedEngine.run_step = dying
+train(checkpoint="run.w2v", output="out.w2v")
+""")  # fmt: skip
+    assert status != 0
+    assert not Path("out.w2v").exists()
+    position = w2v.load("run.w2v").record.metadata["checkpoint"]["position"]
+    assert (position["epoch"], position["step"]) in [(1, 1), (1, 2)]
+    with pytest.raises(ValueError, match="the number of ranks was 2 and is now 1"):
+        w2v.train("shards", checkpoint="run.w2v")
+    succeed(2, several_steps + """
+calls = []
+train(checkpoint="run.w2v", output="out.w2v", callback=lambda epoch, *_: calls.append(epoch))
+assert rank or calls == [2, 3]
+train(output="unbroken.w2v")
+""")  # fmt: skip
+    assert Path("out.w2v").read_bytes() == Path("unbroken.w2v").read_bytes()
+
+
+@mpi
+def test_bad_text_in_one_share_ends_the_job_with_its_line():
+    Path("text.txt").write_bytes(b"a b c\n" * 900 + b"caf\xe9 d\n")
+    status, printed = launch(2, "-m", "w2v", "train", "text.txt", "-o", "o.w2v", "--distributed")
+    assert status != 0
+    assert "text.txt is not utf-8 text at line 901, byte 5403" in printed
+    assert "Traceback" not in printed
+
+
+@mpi
+def test_an_error_that_the_caller_swallows_still_ends_the_job():
+    status, _ = script(2, """
+ranks.GRACE = 0.1
+try:
+    train(callback=lambda *_: 1 / 0)
+except ZeroDivisionError:
+    time.sleep(1000)
+""")  # fmt: skip
+    assert status != 0
+
+
+@mpi
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("epochs=2 + rank", "epochs is 2 on rank 0 and 3 on rank 1"),
+        ("Path('shards', ['a.txt', 'c.txt'][rank])", "rank 1 sees other files"),
+        ("['a b c', 'd e'][:: 1 - 2 * rank]", "rank 1 was given other sentences"),
+    ],
+)
+def test_ranks_that_disagree_are_refused(call, message):
+    status, printed = script(2, f"train({call})")
+    assert status != 0
+    assert message in printed
+
+
+@mpi
+def test_ranks_without_the_flag_write_nothing():
+    status, printed = launch(2, "-m", "w2v", "train", "shards", "-o", "out.w2v")
+    assert status != 0
+    assert "add --distributed" in printed
+    assert os.listdir() == ["shards"]
+
+
+@mpi
+def test_one_rank_is_a_plain_run_and_refuses_what_several_would():
+    succeed(1, """
+import pytest
+assert train() == w2v.train("shards", embed_dim=16, epochs=3, subsample=0, window_size=5)
+for options in ({"mode": "glove"}, {"phrases": 1}):
+    with pytest.raises(ValueError, match="distributed"):
+        w2v.train("shards", distributed=True, **options)
+os.environ["PMI_SIZE"] = "4"
+with pytest.raises(ValueError, match="each finds itself alone"):
+    train()
+""")  # fmt: skip
+
+
+@pytest.mark.parametrize("variable", ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_launched_ranks_must_say_whether_they_work_together(variable, monkeypatch):
+    monkeypatch.setenv(variable, "4")
+    with pytest.raises(ValueError, match="one of 4 ranks"):
+        w2v.train(ANIMALS, checkpoint="run.w2v")
+    assert main(["train", str(ANIMALS), "-o", "own.w2v", "--epochs", "1", "--no-distributed"]) == 0
+    assert w2v.train(ANIMALS, epochs=1) == w2v.load("own.w2v")
+
+
+def test_mpi4py_is_needed_only_for_distributed_runs():
+    code = (
+        "import sys; sys.modules['mpi4py'] = None; import w2v;"
+        "w2v.train(['a b c'], checkpoint='run.w2v', epochs=1); print('trained');"
+        "w2v.train(['a b c'], distributed=True)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == "trained"
+    assert "pip install 'w2v[mpi]'" in done.stderr.splitlines()[-1]
+
+
+def share_of(rank, size):
+    return Share(SimpleNamespace(rank=rank, size=size, from_leader=lambda value: value))
+
+
+@pytest.mark.parametrize("size", [2, 3, 7, 40])
+@pytest.mark.parametrize(
+    "content", ["\ufeffé ü\r\nb c\r\n" * 9, "a b\rc d\r" * 9, "no break", "", "\n\n\nx"]
+)
+def test_shares_hold_every_line_once_and_in_order(content, size):
+    Path("shards/b2.txt").write_bytes(content.encode())
+    for paths in (["shards/b2.txt"], sorted(map(str, Path("shards").iterdir()))):
+        files = [TextFile(path, None) for path in paths]
+        parts = [part for r in range(size) for part in share_of(r, size).of_files(files, None)]
+        ours, whole = (
+            [words for f in some for line in f.lines() if (words := line.strip("\ufeff").split())]
+            for some in (parts, files)
+        )
+        assert ours == whole
+
+
+def test_one_endless_line_is_cut_between_words():
+    Path("line.txt").write_text("größe wort " * 100_000, "utf-8")
+    parts = [share_of(r, 3).of_files([TextFile("line.txt", None)], None)[0] for r in range(3)]
+    counts = [Counter("".join(part.lines()).split()) for part in parts]
+    assert sum(counts, Counter()) == {"größe": 100_000, "wort": 100_000}
+    assert all(abs(count["wort"] - 33_333) < 3 for count in counts)
+
+
+def test_a_table_is_never_cut_and_a_stream_is_refused():
+    Path("t.csv").write_text('text\n"a\nb"\n' * 50)
+    files = [TextFile("t.csv", None)]
+    assert [file for r in range(4) for file in share_of(r, 4).of_files(files, "text")] == files
+    with pytest.raises(ValueError, match="standard input is a stream"):
+        read_corpus("-", share=share_of(0, 2))
+
+
+def test_frequent_rows_are_merged_often_and_every_row_by_a_steps_end():
+    visits = np.random.default_rng(0).permutation(np.r_[0, 1e7 / np.arange(1, 50_000) ** 1.4])
+    schedule = Schedule(visits, ranks=4, ids=20_000_000, least=10, rounds=2000)
+    merges = np.zeros(len(visits))
+    for span in range(schedule.steps * schedule.spans):
+        rows = schedule.order[: schedule.rows_after(span)]
+        merges[rows] += 1
+        assert (len(rows) == len(visits) - 1) == ((span + 1) % schedule.spans == 0)
+    ranked = merges[np.argsort(visits)]
+    assert (np.diff(ranked) >= 0).all()
+    assert (ranked[0], ranked[1], ranked[-1]) == (
+        0,
+        schedule.steps,
+        schedule.steps * schedule.spans,
+    )
+    assert schedule.spans > 16
