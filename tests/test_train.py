@@ -41,6 +41,16 @@ def test_defaults_suit_forty_lines(options, seed):
     assert len(vectors.history) == vectors.config["epochs"]
 
 
+def test_defaults_do_not_thin_out_a_small_vocabulary():
+    config = w2v.train(np.tile(BASKETS % 20, (3, 1)), epochs=1).config
+    assert config["subsample"] >= 1 / 20
+
+
+def test_gensims_call_is_pointed_to_train():
+    with pytest.raises(TypeError, match=r"w2v\.train does"):
+        w2v.Word2Vec([["a", "b"]], vector_size=10)
+
+
 def test_config_repeats_the_run():
     vectors = w2v.train(BASKETS, epochs=2, mode="skip-gram")
     assert w2v.train(BASKETS, **vectors.config).matrix.tobytes() == vectors.matrix.tobytes()
@@ -133,7 +143,7 @@ def test_default_rates_are_stable_on_the_smallest_vocabularies(vocab_size, mode,
 
 def test_a_softmax_that_would_take_hours_is_refused():
     ids = np.arange(200_000).reshape(-1, 10)
-    with pytest.raises(ValueError, match="scores all 200,000 words.*hours"):
+    with pytest.raises(ValueError, match=r"scores all 200,000 words.*hours"):
         w2v.train(ids, objective="softmax", min_count=1, epochs=100)
 
 

@@ -44,6 +44,17 @@ class Corpus:
         counts = np.bincount(flat, minlength=vocab_size).astype(np.int64, copy=False)
         return cls(ids, counts, range(vocab_size))
 
+    def reach(self, window: int) -> int:
+        """Bound how far ``window`` reaches. A huge one is how users ask for whole sentences."""
+        if window <= 32:  # not worth a pass over the corpus
+            return window
+        longest, last_end = 1, -1
+        for start in range(0, len(self.ids), 1 << 22):
+            ends = start + np.flatnonzero(self.ids[start : start + (1 << 22)] == SENTENCE_END)
+            longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
+            last_end = int(ends.max(initial=last_end))
+        return min(window, longest)
+
 
 def as_ids(values: Iterable[Any], vocab_size: int) -> NDArray[np.int32]:
     """Check that ``values`` are integers in ``range(vocab_size)``."""

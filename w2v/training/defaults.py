@@ -25,7 +25,7 @@ class Settings:
     keywords: dict[str, Any]  # both as ``w2v.train`` takes them, in plain values
 
 
-def defaults(mode: str, objective: str, n_words: int) -> dict[str, Any]:
+def defaults(mode: str, objective: str, n_words: int, vocab_size: int) -> dict[str, Any]:
     """Give a value to each keyword that this mode and objective can use.
 
     docs/training.md has the measurements behind these numbers.
@@ -48,13 +48,21 @@ def defaults(mode: str, objective: str, n_words: int) -> dict[str, Any]:
         "epochs": 5 if customary else min(max(2_000_000 // max(n_words, 1), 8), 200),
         "learning_rate": cbow_rate if mode == Mode.CBOW else skip_gram_rate,
         "min_learning_rate": 1e-4,
-        # Thin out what occurs more than some 2,600 times, within the customary range.
-        "subsample": 0.0 if tiny else float(f"{min(max(1000 / n_words, 1e-4), 1e-3):.1g}"),
+        "subsample": 0.0 if tiny else _subsample(n_words, vocab_size),
         "table": "sum" if noise and not (tiny or customary) else "input",
     }
     if noise:
         chosen |= {"negative_num": 11 if eager_cbow else 5, "noise_exponent": 0.75}
     return chosen
+
+
+def _subsample(n_words: int, vocab_size: int) -> float:
+    """Thin out what occurs more than some 2,600 times, within the customary range.
+
+    Among few words, such as a shop's items, only those far above the mean count as frequent.
+    """
+    threshold = max(min(max(1000 / n_words, 1e-4), 1e-3), 1 / vocab_size)
+    return float(f"{threshold:.1g}")
 
 
 def choose(
@@ -66,7 +74,7 @@ def choose(
     mode = one_of("mode", given.get("mode", old.get("mode", "cbow")), MODES)
     objective = given.get("objective", old.get("objective", Objective.NEGATIVE_SAMPLING))
     objective = str(one_of("objective", objective, Objective))
-    chosen = defaults(mode, objective, n_words)
+    chosen = defaults(mode, objective, n_words, vocab_size)
     for name in given.keys() - chosen.keys():
         culprit = f"mode={mode!r}" if "glove" in mode or name == "x_max" else f"{objective=}"
         raise ValueError(f"{name} has no meaning with {culprit}")

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from w2v._machine import require_memory, usable_cores
 from w2v.text.corpus import Corpus
+from w2v.training import subsampling
 from w2v.training.config import Config, Mode, Objective
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
@@ -22,11 +22,12 @@ from w2v.vectors.context import noise_weights
 ROUNDS_PER_EPOCH = 100
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 MIN_IDS_PER_WORKER = 20_000
+BYTES_PER_ID = 64  # of a chunk: its words, windows and row pointers
 
 # Work is counted in table entries scored, of which a core does about 2e10 a second.
 STEP_WORK = 1.5e9  # for one worker
 ROW_OVERHEAD = 50  # what a row costs beyond its entries
-MAX_SOFTMAX_WORK = 5e13
+MAX_SOFTMAX_WORK = 5e13  # about an hour
 
 
 class FastEngine:
@@ -47,51 +48,45 @@ class FastEngine:
         tree: NDArray[np.int32] | None = None,
     ) -> None:
         self.tables, self._config = tables, config
-        n_ids, vocab_size = len(corpus.ids), len(corpus.counts)
         self.tree = tree
-        negatives = 0
-        if config.objective == Objective.NEGATIVE_SAMPLING:
-            negatives = config.negative_num
-            n_targets = 1 + negatives
-        elif config.objective == Objective.HIERARCHICAL_SOFTMAX:
-            if self.tree is None:
-                self.tree = _targets.huffman_tree(corpus.counts)
+        if config.objective == Objective.HIERARCHICAL_SOFTMAX and tree is None:
+            self.tree = _targets.huffman_tree(corpus.counts)
+        n_ids, vocab_size = len(corpus.ids), len(corpus.counts)
+        softmax, cbow = config.objective == Objective.SOFTMAX, config.mode == Mode.CBOW
+        negatives = 0 if softmax or self.tree is not None else config.negative_num
+        if self.tree is not None:
             n_targets = _targets.tree_height(self.tree)
         else:
-            n_targets = vocab_size
-        softmax = config.objective == Objective.SOFTMAX
+            n_targets = vocab_size if softmax else 1 + negatives
         self._untrained_loss = math.log(vocab_size) if softmax else n_targets * math.log(2)
         self._epoch_loss, self._epoch_samples = 0.0, 0
 
-        n_context = 2 * min(config.window_size, _longest_reach(corpus, config.window_size))
-        cbow = config.mode == Mode.CBOW
-        rows_per_id = n_context + 2 * n_targets if cbow else n_context * max(n_targets, 6)
+        reach = corpus.reach(config.window_size)
+        rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, 6)
         work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
-        self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
         if softmax:
             _refuse_slow_softmax(work_per_id * n_ids * config.epochs, vocab_size)
-
-        chunk = min(max(n_ids // (ROUNDS_PER_EPOCH * self.workers), MIN_CHUNK), MAX_CHUNK)
-        chunk = max(chunk, vocab_size // 128)  # each round also scans a bit for every row
-        chunk = max(1, min(chunk, int(STEP_WORK / work_per_id)))
+        self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
+        chunk = _chunk_size(n_ids // self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
+        n_copies = min(3 * chunk + 2 * reach, 2 * vocab_size)
+        require_memory(
+            self.workers * (n_copies * tables.rows[0].nbytes + (chunk + 2 * reach) * BYTES_PER_ID),
+            f"the working space of {self.workers} threads",
+            "use fewer threads or a smaller window",
+        )
 
-        keep = _keep_probabilities(corpus.counts, config.subsample)
+        keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
         self.sampler = _sampler.Sampler(
             corpus.ids,
-            _thresholds(keep),
+            subsampling.thresholds(keep),
             _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent)),
             seed % 2**64,
             config.window_size,
-            n_context // 2,
+            reach,
             config.shrink_window,
             negatives,
-        )
-        require_memory(
-            self.workers * min(3 * chunk + n_context, 2 * vocab_size) * tables.rows[0].nbytes,
-            f"the private rows of {self.workers} threads",
-            "use fewer threads",
         )
         self._rounds = kernel.Rounds(
             tables.rows,
@@ -160,37 +155,10 @@ class FastEngine:
         return self._epoch_loss <= worst + 1 and self.tables.is_finite()
 
 
-def _longest_reach(corpus: Corpus, window: int) -> int:
-    """Bound how far a window reaches. A huge one is how users ask for whole sentences."""
-    if window <= 32:  # not worth a pass over the corpus
-        return window
-    longest, last_end = 1, -1
-    for start in range(0, len(corpus.ids), 1 << 22):
-        ends = start + np.flatnonzero(corpus.ids[start : start + (1 << 22)] < 0)
-        longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
-        last_end = int(ends.max(initial=last_end))
-    return longest
-
-
-def _keep_probabilities(counts: NDArray[np.int64], subsample: float) -> NDArray[np.float64]:
-    """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
-    total = int(counts.sum())
-    ratio = subsample * total / np.maximum(counts, 1) if subsample else np.ones(len(counts))
-    keep = np.minimum(np.sqrt(ratio) + ratio, 1)
-    kept = float((keep * counts).sum())
-    if kept < min(total / 2, 50_000):
-        warnings.warn(
-            f"subsample={subsample:g} keeps only about {kept:,.0f} of the corpus's {total:,} "
-            "words in each epoch; subsample=0 keeps all",
-            stacklevel=2,
-        )
-    return np.asarray(keep)
-
-
-def _thresholds(keep: NDArray[np.float64]) -> NDArray[np.uint32]:
-    """Lay out the probabilities for ``Sampler``, without the rare words that are all kept."""
-    thinned = np.flatnonzero(keep < 1).max(initial=-1) + 1
-    return np.ceil(np.concatenate([[0], keep[:thinned], [1]]) * 2**31).astype(np.uint32)
+def _chunk_size(ids_per_worker: int, vocab_size: int, work_per_id: int) -> int:
+    chunk = min(max(ids_per_worker // ROUNDS_PER_EPOCH, MIN_CHUNK), MAX_CHUNK)
+    chunk = max(chunk, vocab_size // 128)  # each round also scans a bit for every row
+    return max(1, min(chunk, int(STEP_WORK / work_per_id)))
 
 
 def _effective_size(weights: NDArray[np.float64]) -> float:
@@ -202,6 +170,6 @@ def _refuse_slow_softmax(work: float, vocab_size: int) -> None:
     if work > MAX_SOFTMAX_WORK:
         raise ValueError(
             f"objective='softmax' scores all {vocab_size:,} words for every sample, which here "
-            f"would take some {work / MAX_SOFTMAX_WORK:,.0f} hours of processor time; use "
+            f"would take {work / MAX_SOFTMAX_WORK:,.1f} hours or so of processor time; use "
             "'negative-sampling' or 'hierarchical-softmax', or a smaller max_vocab_size"
         )

@@ -25,7 +25,14 @@ class Word2Vec(Model):
     Mode = settings.Mode
     Objective = settings.Objective
 
-    def __init__(self, vocab_size: int, config: settings.Config | None = None) -> None:
+    def __init__(
+        self, vocab_size: int, config: settings.Config | None = None, **unknown: object
+    ) -> None:
+        if unknown or isinstance(vocab_size, Iterable):
+            raise TypeError(
+                "Word2Vec takes a vocabulary size and a Word2Vec.Config; "
+                "what gensim's Word2Vec does with sentences, w2v.train does"
+            )
         if config is None:
             config = settings.Config()
         if not isinstance(config, settings.Config):
@@ -126,4 +133,7 @@ class Word2Vec(Model):
                 raise ValueError(f"train first: {self.config.objective} depends on word counts")
             noise = noise_weights(self._counts, self.config.noise_exponent)
         vector, output = self.input_vector(word_id), self.output_embeddings
-        return highest(context_probabilities(vector, output, noise=noise, tree=self.tree), top_k)
+        probabilities = context_probabilities(
+            vector, output, noise=noise, negatives=self.config.negative_num, tree=self.tree
+        )
+        return highest(probabilities, top_k)

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from w2v._machine import parallel_map
 from w2v.text.corpus import Corpus
 from w2v.text.store import IdStore
-from w2v.training.fast import _longest_reach
 from w2v.training.glove._counts import Rows, find_places
 
 # A segment may be one word over and over, and that row is one call, deaf to Ctrl-C.
@@ -36,7 +35,7 @@ class Matrix:
 
 def count(corpus: Corpus, window: int, words: Ints, threads: int) -> Matrix:
     """Add 1/d for each pair of words d apart. ``words`` holds every id, in the order of rows."""
-    by_distance = 1 / np.arange(1, min(window, _longest_reach(corpus, window)) + 1)
+    by_distance = 1 / np.arange(1, corpus.reach(window) + 1)
     size = max(1, min(SEGMENT_IDS, SEGMENT_PAIRS // (2 * len(by_distance))))
     stack: list[Matrix] = []
     for start in range(0, len(corpus.ids), size):
