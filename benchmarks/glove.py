@@ -10,10 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.resources import files
 from pathlib import Path
 
-import w2v
+from scoring import score
 
 
 def main() -> None:
@@ -55,15 +54,8 @@ def measure(trainer, args: argparse.Namespace, seed: int) -> list[float]:
         start, before = time.perf_counter(), os.times()
         path = trainer(args, seed, Path(folder))
         wall, after = time.perf_counter() - start, os.times()
-        vectors = w2v.load(path)
-    data = files("gensim") / "test" / "test_data"
-    return [
-        wall,
-        sum(after[2:4]) - sum(before[2:4]),  # the children's user and system time
-        vectors.evaluate(data / "wordsim353.tsv").spearman,
-        vectors.evaluate(data / "simlex999.txt").spearman,
-        vectors.evaluate(data / "questions-words.txt", within=30_000).accuracy,
-    ]
+        processor = sum(after[2:4]) - sum(before[2:4])  # the children's user and system time
+        return [wall, processor, *score(path)]
 
 
 def ours(args: argparse.Namespace, seed: int, folder: Path) -> Path:
