@@ -2,6 +2,7 @@
 
 import _thread
 import copy
+import io
 import multiprocessing
 import os
 import pickle
@@ -240,3 +241,10 @@ def test_the_progress_bar_shows_speed_loss_and_time_left(capsys):
     w2v.train(ANIMALS, progress=True)
     bar = capsys.readouterr().err
     assert all(part in bar for part in ("words/s", "loss", "left"))
+
+
+def test_a_notebook_gets_the_bar_though_it_is_no_terminal(monkeypatch):
+    stream = type("OutStream", (io.StringIO,), {"__module__": "ipykernel.iostream"})()
+    monkeypatch.setattr(sys, "stderr", stream)
+    w2v.train(ANIMALS)
+    assert "words/s" in stream.getvalue()

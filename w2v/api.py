@@ -73,7 +73,7 @@ def train(
         output: A file to save the result in, checked before training begins.
         distributed: Share the work among the ranks of an MPI job, which all make this call.
         callback: Called as ``callback(epoch, loss, vectors)`` after each epoch; True stops the run.
-        progress: Draw a bar on stderr; by default, if that is a terminal.
+        progress: Draw a bar on stderr; by default, if that is a terminal or a notebook.
     """
     given = {name: value for name, value in locals().items() if name in _SETTINGS}
     text = {name: value for name, value in locals().items() if name in _TEXT}
@@ -88,7 +88,8 @@ def train(
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of (epoch, loss, vectors), not {callback!r}")
     if progress is None:
-        progress = sys.stderr is not None and sys.stderr.isatty()
+        in_notebook = type(sys.stderr).__module__ == "ipykernel.iostream"
+        progress = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
     with join(distributed, writes=output is not None or checkpoint is not None) as team:
         if team.rank:
             output, checkpoint, callback, progress = None, None, None, False
