@@ -105,7 +105,9 @@ class Ranks(Team):
         pieces = [ids[start:stop] for start, stop in pairwise(cuts)]
         with closing(store := IdStore()):
             for first in range(0, n_pieces, self.size):
-                for piece in self._comm.alltoall(pieces[first : first + self.size]):
+                dealt = self._comm.alltoall(pieces[first : first + self.size])
+                # In one order, all ranks would train on the same stretch of text at the same time.
+                for piece in dealt[self.rank :] + dealt[: self.rank]:
                     store.append(piece)
                     if len(piece) and piece[-1] != SENTENCE_END:
                         store.append(np.array([SENTENCE_END], np.int32))
