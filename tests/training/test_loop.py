@@ -20,8 +20,8 @@ class Scripted:
         self.ran.append((epoch, step))
         return loss + 2 * self.losses[epoch], 2
 
-    def is_finite(self):
-        return self.finite
+    def has_diverged(self, epoch_loss):
+        return not self.finite
 
 
 def run(engine, position, progress=False):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2v import TokenEmbedding, Word2Vec
+from w2v import TokenEmbedding, Word2Vec, WordVectors
 
 
 def test_it_starts_as_word2vecs_input_table():
@@ -28,6 +28,11 @@ def test_a_bad_table_changes_nothing(table):
     with pytest.raises(ValueError, match="must be 2 rows of 2 finite numbers"):
         embedding.set_embedding_table(table)
     assert np.array_equal(embedding.embedding_table, TokenEmbedding(2, 2).embedding_table)
+
+
+def test_vectors_by_word_are_pointed_to_to_matrix():
+    with pytest.raises(TypeError, match="to_matrix"):
+        TokenEmbedding(2, 2).set_embedding_table(WordVectors(["a", "b"], np.eye(2)))
 
 
 @pytest.mark.parametrize("ids", [[0.5], [True, False], "01", [[0, 1]]])

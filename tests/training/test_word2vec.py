@@ -140,7 +140,7 @@ def test_entries_too_large_for_a_cosine_are_divergence(table, entry, usable):
     pair = reference.ReferenceTables(*tables)
     engine = reference.ReferenceEngine(pair, Corpus.from_ids(FLAT, 6), Word2Vec.Config())
     tables[table, -1, -1] = entry
-    assert engine.is_finite() == usable
+    assert engine.has_diverged(0.0) != usable
 
 
 @pytest.mark.parametrize("mode", Word2Vec.Mode)

@@ -3,6 +3,7 @@
 import os
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
@@ -13,8 +14,9 @@ CHUNK_IDS = 1 << 18
 
 
 class IdStore:
-    def __init__(self) -> None:
-        self.size = 0
+    def __init__(self, contents: str = "the encoded corpus (4 bytes a word)") -> None:
+        """``contents`` names what is stored, for the error when the disk is full."""
+        self.size, self._contents = 0, contents
         self._memory = np.empty(MEMORY_IDS, np.int32)  # pages cost nothing until written
         self._file: IO[bytes] | None = None
 
@@ -23,7 +25,8 @@ class IdStore:
             from tempfile import TemporaryFile
 
             # The file has no name, so the system removes it even if the process is killed.
-            self._file = TemporaryFile(buffering=0, dir=_folder())  # noqa: SIM115
+            with self._explaining():
+                self._file = TemporaryFile(buffering=0, dir=_folder())  # noqa: SIM115
             weakref.finalize(self, self._file.close)
             self._write(self._file, 0, self._memory[: self.size])
             self._memory = np.empty(0, np.int32)
@@ -51,8 +54,9 @@ class IdStore:
         """Return all the ids. The array keeps the file for as long as it lives."""
         if self._file is None or self.size == 0:
             return self._memory[: self.size]
-        self._file.truncate(4 * self.size)
-        return np.asarray(np.memmap(self._file, np.int32, "r+", shape=(self.size,)))
+        with self._explaining():
+            self._file.truncate(4 * self.size)
+            return np.asarray(np.memmap(self._file, np.int32, "r+", shape=(self.size,)))
 
     def close(self) -> None:
         """Free the disk now, though a traceback may keep this object for long."""
@@ -65,16 +69,20 @@ class IdStore:
         self._file.seek(4 * start)
         return np.fromfile(self._file, np.int32, stop - start)
 
-    @staticmethod
-    def _write(file: IO[bytes], start: int, ids: NDArray[np.int32]) -> None:
+    def _write(self, file: IO[bytes], start: int, ids: NDArray[np.int32]) -> None:
         data = ids.view(np.uint8).data
-        try:
+        with self._explaining():
             file.seek(4 * start)
             while data:
                 data = data[file.write(data) :]
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise OSError(
-                f"cannot keep the encoded corpus (4 bytes a word) in {_folder()}: "
+                f"cannot keep {self._contents} in {_folder()}: "
                 f"{error.strerror}; set TMPDIR to a folder with more room"
             ) from error
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 
 from w2v._checks import INT32_MAX, INT32_MIN, one_of, real_number, true_or_false, whole_number
 
@@ -53,9 +54,7 @@ class Config:
     threads: int | None = None  # None or -1: as many usable cores as the engine can use
 
     def __post_init__(self) -> None:
-        def check(name: str, checker: Callable[..., object], *args: object, **kw: object) -> None:
-            object.__setattr__(self, name, checker(name, getattr(self, name), *args, **kw))
-
+        check = partial(check_field, self)
         check("embed_dim", whole_number, 1, MAX_EMBED_DIM)
         check("window_size", whole_number, 1, INT32_MAX)
         check("negative_num", whole_number, 1, INT32_MAX)
@@ -89,6 +88,13 @@ class Config:
                     f"{name}={value} needs engine='fast': the reference engine mirrors "
                     f"the C++ original, which always has {name}={original}"
                 )
+
+
+def check_field(
+    config: object, name: str, checker: Callable[..., object], *limits: object, **named: object
+) -> None:
+    """Check a field of a frozen dataclass, and replace it with the plain value."""
+    object.__setattr__(config, name, checker(name, getattr(config, name), *limits, **named))
 
 
 def thread_count(name: str, value: object) -> int | None:

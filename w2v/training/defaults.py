@@ -65,6 +65,17 @@ def _subsample(n_words: int, vocab_size: int) -> float:
     return float(f"{threshold:.1g}")
 
 
+def _cbow_restraint(chosen: Mapping[str, Any], vocab_size: int) -> float:
+    """Return the share of the default rate at which CBOW does not overshoot.
+
+    A step sums the errors of all negatives, and a word takes it once for each time it occurs in
+    the window. From about 4,000 negatives times context words, the full rate can blow up.
+    """
+    context = min(2 * whole_number("window_size", chosen["window_size"], 1), 200)
+    negatives = whole_number("negative_num", chosen.get("negative_num", 1), 1)
+    return min(1, vocab_size / context, 2500 / (negatives * context))
+
+
 def choose(
     given: Mapping[str, Any], old: Mapping[str, Any], n_words: int, vocab_size: int = INT32_MAX
 ) -> Settings:
@@ -75,17 +86,15 @@ def choose(
     objective = given.get("objective", old.get("objective", Objective.NEGATIVE_SAMPLING))
     objective = str(one_of("objective", objective, Objective))
     chosen = defaults(mode, objective, n_words, vocab_size)
-    for name in given.keys() - chosen.keys():
-        culprit = f"mode={mode!r}" if "glove" in mode or name == "x_max" else f"{objective=}"
+    for name in sorted(given.keys() - chosen.keys()):
+        culprit = f"mode={mode!r}" if mode == "glove" or name == "x_max" else f"{objective=}"
         raise ValueError(f"{name} has no meaning with {culprit}")
     if (mode, objective) != (old.get("mode", mode), old.get("objective", objective)):
         old = {"embed_dim": old["embed_dim"], "table": "input"}
     chosen |= {name: value for name, value in old.items() if name in chosen} | given
 
     if mode == Mode.CBOW and "learning_rate" not in given | old:
-        # A word takes CBOW's whole step once for each time it occurs in the window.
-        window = whole_number("window_size", chosen["window_size"], 1)
-        chosen["learning_rate"] *= min(1, vocab_size / min(2 * window, 200))
+        chosen["learning_rate"] *= _cbow_restraint(chosen, vocab_size)
     if "min_learning_rate" in chosen.keys() - given.keys():
         rate = real_number("learning_rate", chosen["learning_rate"], above=0)
         chosen["min_learning_rate"] = min(chosen["min_learning_rate"], rate / 10)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,7 +28,10 @@ BYTES_PER_ID = 64  # of a chunk: its words, windows and row pointers
 # Work is counted in table entries scored, of which a core does about 2e10 a second.
 STEP_WORK = 1.5e9  # for one worker
 ROW_OVERHEAD = 50  # what a row costs beyond its entries
-MAX_SOFTMAX_WORK = 5e13  # about an hour
+SOFTMAX_WORK_PER_HOUR = 6e13
+
+# A blow-up shows first in the vectors of the most frequent words. Sound entries reach about 20.
+WATCHED_WORDS, MAX_ENTRY = 1024, 1000
 
 
 class FastEngine:
@@ -59,13 +63,16 @@ class FastEngine:
         else:
             n_targets = vocab_size if softmax else 1 + negatives
         self._untrained_loss = math.log(vocab_size) if softmax else n_targets * math.log(2)
-        self._epoch_loss, self._epoch_samples = 0.0, 0
+        n_watched = min(WATCHED_WORDS, vocab_size)
+        self._watched = np.argpartition(corpus.counts, -n_watched)[-n_watched:].copy()
+        self._starting_peak: float | None = None
 
         reach = corpus.reach(config.window_size)
+        keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
         rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, 6)
         work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
         if softmax:
-            _refuse_slow_softmax(work_per_id * n_ids * config.epochs, vocab_size)
+            _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
         chunk = _chunk_size(n_ids // self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
@@ -77,7 +84,6 @@ class FastEngine:
             "use fewer threads or a smaller window",
         )
 
-        keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
         self.sampler = _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
@@ -112,32 +118,33 @@ class FastEngine:
         return first + (last - first) * epoch / self._config.epochs
 
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
+        if self._starting_peak is None:  # only now do the tables hold any old vectors
+            self._starting_peak = self._peak()
         start, stop = (self.n_rounds * s // self.steps for s in (step, step + 1))
-        # Results depend on the number of workers, not on how many threads take turns as them.
-        # Where they do take turns, shorter runs of rounds keep Ctrl-C prompt.
-        threads = min(self.workers, usable_cores())
-        length = math.ceil((stop - start) * threads / self.workers)
-        for first in range(start, stop, max(length, 1)):
-            self.run_rounds(epoch, first, min(first + length, stop), threads)
+        if start < stop:
+            # Results depend on the number of workers, not on how many threads take turns as them.
+            self.run_rounds(epoch, start, stop, min(self.workers, usable_cores()))
         step_loss, samples = self._rounds.take_totals()
-        if step == 0:
-            self._epoch_loss, self._epoch_samples = 0.0, 0
-        self._epoch_loss += step_loss
-        self._epoch_samples += samples
         return loss + step_loss, samples
 
     def run_rounds(self, epoch: int, start: int, stop: int, threads: int) -> None:
         phases = Phases(2 * (stop - start + 1), self.workers, threads)
         rate = self.rate(epoch)
         job = epoch, start, stop, rate, (self.rate(epoch + 1) - rate) / self.n_rounds
+        # Threads that take turns make a step long, so this one stays out and listens for Ctrl-C.
+        takes_part = threads == self.workers
         others = [
             threading.Thread(target=self._rounds.run, args=(phases, number, *job), name="w2v")
-            for number in range(1, threads)
+            for number in range(1 if takes_part else 0, threads)
         ]
         try:
             for thread in others:
                 thread.start()
-            self._rounds.run(phases, 0, *job)
+            if takes_part:
+                self._rounds.run(phases, 0, *job)
+            else:
+                while others[0].is_alive():
+                    time.sleep(0.001)  # not every system can interrupt a join
         finally:
             phases.cancel()  # after Ctrl-C; after the last round it does nothing
             for thread in others:
@@ -149,10 +156,19 @@ class FastEngine:
         self._rounds.step(context, target, negatives, self.rate(0))
         return self._rounds.take_totals()[0]
 
-    def is_finite(self) -> bool:
-        # Scores are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
-        worst = 2 * self._untrained_loss * self._epoch_samples
-        return self._epoch_loss <= worst + 1 and self.tables.is_finite()
+    def has_diverged(self, epoch_loss: float) -> bool:
+        """Scores are clamped, so a run can blow up and yet stay finite.
+
+        A high loss or a large entry gives it away, but only if the vectors grew: old ones may
+        have been long already, or a poor fit to the new text.
+        """
+        peak = self._peak()
+        wild = epoch_loss > 2 * self._untrained_loss or peak > MAX_ENTRY
+        return (wild and peak > 2 * (self._starting_peak or 0)) or not self.tables.is_finite()
+
+    def _peak(self) -> float:
+        """The largest entry in the vectors of the watched words."""
+        return float(np.abs(self.tables.input[self._watched]).max())
 
 
 def _chunk_size(ids_per_worker: int, vocab_size: int, work_per_id: int) -> int:
@@ -166,10 +182,22 @@ def _effective_size(weights: NDArray[np.float64]) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def _refuse_slow_softmax(work: float, vocab_size: int) -> None:
-    if work > MAX_SOFTMAX_WORK:
+def _samples_per_epoch(corpus: Corpus, config: Config, keep: NDArray[np.float64]) -> float:
+    """An estimate, with the length of sentences taken from the start of the corpus."""
+    head = corpus.ids[: 1 << 20]
+    kept = float(keep[head[head >= 0]].sum())
+    per_word = 1.0
+    if config.mode == Mode.SKIP_GRAM:
+        window = config.window_size + 1 if config.shrink_window else 2 * config.window_size
+        per_word = min(window, kept / max(int(np.count_nonzero(head < 0)), 1))
+    return per_word * kept * len(corpus.ids) / len(head)
+
+
+def _refuse_slow_softmax(samples: float, vocab_size: int, config: Config) -> None:
+    work = config.epochs * samples * vocab_size * (config.embed_dim + ROW_OVERHEAD)
+    if (hours := work / SOFTMAX_WORK_PER_HOUR) > 1:
         raise ValueError(
             f"objective='softmax' scores all {vocab_size:,} words for every sample, which here "
-            f"would take {work / MAX_SOFTMAX_WORK:,.1f} hours or so of processor time; use "
+            f"would take {hours:,.1f} hours or so of processor time; use "
             "'negative-sampling' or 'hierarchical-softmax', or a smaller max_vocab_size"
         )

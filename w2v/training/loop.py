@@ -20,8 +20,8 @@ class Engine(Protocol):
         The running loss is passed in because subtotals would change its last bits.
         """
 
-    def is_finite(self) -> bool:
-        """Say whether the tables hold only usable numbers."""
+    def has_diverged(self, epoch_loss: float) -> bool:
+        """Judge the tables, given the mean loss so far of the epoch under way."""
 
 
 class ResumableEngine(Engine, Protocol):
@@ -30,7 +30,7 @@ class ResumableEngine(Engine, Protocol):
 
 
 class DivergenceError(ValueError):
-    """Training drove the vectors to infinity or NaN."""
+    """Training blew up: its vectors are of no use."""
 
 
 @dataclass(frozen=True)
@@ -82,16 +82,15 @@ def run_epochs(
     with _progress_bar(progress, words_done(), epochs * words_per_epoch) as show:
         while position.epoch < epochs:
             loss, samples = engine.run_step(position.epoch, position.step, position.loss)
-            ends_epoch = position.step + 1 == engine.steps
-            if not math.isfinite(loss) or (ends_epoch and not engine.is_finite()):
+            position.step += 1
+            position.loss = loss
+            position.samples += samples
+            epoch_loss, ends_epoch = position.epoch_loss(), position.step == engine.steps
+            if not math.isfinite(loss) or (ends_epoch and engine.has_diverged(epoch_loss)):
                 raise DivergenceError(
                     f"training diverged in epoch {position.epoch + 1} of {epochs}: "
                     "the vectors grew without bound; use a lower learning rate"
                 )
-            position.step += 1
-            position.loss = loss
-            position.samples += samples
-            epoch_loss = position.epoch_loss()
             if ends_epoch:
                 position.end_epoch()
             show(words_done(), epoch_loss)

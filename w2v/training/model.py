@@ -2,8 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,12 @@ from w2v import _core
 from w2v._checks import INT32_MAX, row_number, whole_number
 from w2v.text.corpus import Corpus
 from w2v.training import loop
+from w2v.training.config import Config
+from w2v.training.glove.config import Config as GloVeConfig
 
 Sentences = Iterable[Iterable[int]] | Iterable[int] | Corpus
 Table = NDArray[np.floating[Any]]
+SomeConfig = TypeVar("SomeConfig", bound=Config | GloVeConfig)
 
 
 class TablePair(Protocol):
@@ -24,20 +27,42 @@ class TablePair(Protocol):
     def output(self) -> Table: ...
 
 
-class Model(ABC):
+class Model(ABC, Generic[SomeConfig]):
     """Knows only row numbers: ``WordTokenizer`` turns text into ids and back."""
 
     TrainStats = loop.TrainStats
     tables: TablePair
 
-    def __init__(self, vocab_size: int, epochs: int) -> None:
+    def __init__(
+        self,
+        vocab_size: int | None,
+        config: SomeConfig | None,
+        config_type: type[SomeConfig],
+        unknown: Mapping[str, object],
+    ) -> None:
+        name = type(self).__name__
+        if unknown or vocab_size is None or isinstance(vocab_size, Iterable):
+            raise TypeError(
+                f"{name} takes a vocabulary size and a {name}.Config; "
+                "what gensim's Word2Vec does with sentences, w2v.train does"
+            )
+        if config is not None and not isinstance(config, config_type):
+            raise TypeError(f"config must be a {name}.Config, not {config!r}")
         self._vocab_size = whole_number("vocab_size", vocab_size, 1, INT32_MAX)
-        self._epochs = epochs
+        self._config = config or config_type()
+        self._untouched = True  # the tables hold their first random values
         self._diverged = False
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.vocab_size}, {self.config})"
 
     @abstractmethod
     def engine(self, corpus: Corpus) -> loop.Engine:
         """Prepare a run over ``corpus`` that trains this model's tables in place."""
+
+    @property
+    def config(self) -> SomeConfig:
+        return self._config
 
     @property
     def vocab_size(self) -> int:
@@ -69,7 +94,7 @@ class Model(ABC):
         n_words = int(corpus.counts.sum())
         try:
             for _ in loop.run_epochs(
-                engine, self._epochs, position, words_per_epoch=n_words, progress=progress
+                engine, self.config.epochs, position, words_per_epoch=n_words, progress=progress
             ):
                 pass
         except loop.DivergenceError:

@@ -71,7 +71,7 @@ class ReferenceEngine:
         finally:
             self._tables.draws = self._negatives.draws
 
-    def is_finite(self) -> bool:
+    def has_diverged(self, epoch_loss: float) -> bool:
         # Squares also catch entries that are finite but too large to take a cosine of.
         flat = self._tables.input.ravel(), self._tables.output.ravel()
-        return all(math.isfinite(_core.dot(table, table)) for table in flat)
+        return not all(math.isfinite(_core.dot(table, table)) for table in flat)

@@ -73,7 +73,10 @@ class Run:
         with closing(steps):
             for position in steps:
                 # The loop has checked the tables only at an epoch's end.
-                if checkpoint and (position.step == 0 or (checkpoint.due and engine.is_finite())):
+                if checkpoint and (
+                    position.step == 0
+                    or (checkpoint.due and not engine.has_diverged(position.epoch_loss()))
+                ):
                     checkpoint.save(self._snapshot(), self._state(), position)
                 if position.step == 0 and team.from_leader(self._told_to_stop(callback)):
                     break

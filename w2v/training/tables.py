@@ -1,5 +1,7 @@
 """The two float32 tables, laid out for the kernels."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,7 +25,7 @@ class Tables:
         def fill(rows: slice) -> None:
             _sampler.fill_uniform(self.input[rows], rows.start, seed % 2**32, 1 / dim)
 
-        blocks = self._blocks(vocab_size)
+        blocks = self.blocks(vocab_size)
         list(parallel_map(fill, blocks, min(threads, len(blocks))))
 
     def _allocate(self, vocab_size: int, dim: int) -> None:
@@ -55,21 +57,23 @@ class Tables:
         where it began, but a rare one would keep a larger start as noise.
         """
         factors = np.clip(np.sqrt(counts / 5), 1, 1.2 * self.dim**0.5).astype(np.float32)
-        for rows in self._blocks(len(counts)):
+        for rows in self.blocks(len(counts)):
             self.rows[rows] *= factors[rows, None]
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(kernel.sum_of_squares(self.rows)))
+        blocks = self.blocks(len(self.rows))
+        return all(math.isfinite(kernel.sum_of_squares(self.rows[rows])) for rows in blocks)
 
     def unpadded(self, *, keep: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Return W_in and W_out as plain matrices: copies if ``keep``, else in ``rows``' place."""
         size = len(self.rows) * self.dim
         flat = np.empty(size, np.float32) if keep else self.rows.reshape(-1)[:size]
         packed = flat.reshape(-1, self.dim)
-        for rows in self._blocks(len(packed)):
+        for rows in self.blocks(len(packed)):
             packed[rows] = self.rows[rows, : self.dim]
         return packed[: len(self.input)], packed[len(self.input) :]
 
-    def _blocks(self, n_rows: int) -> list[slice]:
+    def blocks(self, n_rows: int) -> list[slice]:
+        """Cut up the first ``n_rows`` rows: one call over a large table would hold up Ctrl-C."""
         size = max(1, _BLOCK // self.dim)
         return [slice(row, min(row + size, n_rows)) for row in range(0, n_rows, size)]

@@ -1,6 +1,6 @@
 """A table of vectors to look up by id, with no training of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -48,6 +48,11 @@ class TokenEmbedding:
     def set_embedding_table(self, table: ArrayLike) -> None:
         """Copy in a table of the same shape, such as ``Word2Vec.input_embeddings``."""
         expected = f"table must be {self.vocab_size} rows of {self.model_dim} finite numbers"
+        if isinstance(table, Mapping):
+            raise TypeError(
+                f"{expected}, not vectors by word; vectors.to_matrix(words) gives the rows "
+                "of WordVectors in the order of your ids"
+            )
         try:
             values = np.asarray(table, dtype=np.float64)
         except ValueError as error:

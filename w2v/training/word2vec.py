@@ -18,7 +18,7 @@ from w2v.training.tables import Tables
 from w2v.vectors.context import context_probabilities, noise_weights
 
 
-class Word2Vec(Model):
+class Word2Vec(Model[settings.Config]):
     """Two tables with a row for each word id, and the means to train and query them."""
 
     Config = settings.Config
@@ -26,36 +26,22 @@ class Word2Vec(Model):
     Objective = settings.Objective
 
     def __init__(
-        self, vocab_size: int, config: settings.Config | None = None, **unknown: object
+        self,
+        vocab_size: int | None = None,
+        config: settings.Config | None = None,
+        **unknown: object,
     ) -> None:
-        if unknown or isinstance(vocab_size, Iterable):
-            raise TypeError(
-                "Word2Vec takes a vocabulary size and a Word2Vec.Config; "
-                "what gensim's Word2Vec does with sentences, w2v.train does"
-            )
-        if config is None:
-            config = settings.Config()
-        if not isinstance(config, settings.Config):
-            raise TypeError(f"config must be a Word2Vec.Config, not {config!r}")
-        super().__init__(vocab_size, config.epochs)
-        self._config = config
+        super().__init__(vocab_size, config, settings.Config, unknown)
+        config = self.config
         shape, seed = (self.vocab_size, config.embed_dim), config.rand_seed
         self.tables: Tables | ReferenceTables = (
             Tables(*shape, seed, config.threads or usable_cores())
             if config.engine == "fast"
             else ReferenceTables(*initial_tables(2, *shape, seed))
         )
-        self._untouched = True
         self._runs = 0  # each draws other random numbers
         self._counts: NDArray[np.int64] | None = None  # of the latest run
         self.tree: NDArray[np.int32] | None = None
-
-    def __repr__(self) -> str:
-        return f"Word2Vec({self.vocab_size}, {self.config})"
-
-    @property
-    def config(self) -> settings.Config:
-        return self._config
 
     @property
     def mode(self) -> settings.Mode:

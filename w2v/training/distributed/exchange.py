@@ -80,8 +80,8 @@ class LinkedEngine:
     def state(self) -> dict[str, NDArray[Any]]:
         return self._engine.state()
 
-    def is_finite(self) -> bool:
-        return self._engine.is_finite()
+    def has_diverged(self, epoch_loss: float) -> bool:
+        return self._engine.has_diverged(epoch_loss)
 
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
         engine, spans = self._engine, self._schedule.spans

@@ -1,9 +1,10 @@
 """The settings of a GloVe model, checked once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from w2v._checks import INT32_MAX, INT32_MIN, real_number, whole_number
-from w2v.training.config import MAX_EMBED_DIM, thread_count
+from w2v.training.config import MAX_EMBED_DIM, check_field, thread_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,15 +21,12 @@ class Config:
     threads: int | None = None  # None or -1: all usable cores
 
     def __post_init__(self) -> None:
-        checked = {
-            "embed_dim": whole_number("embed_dim", self.embed_dim, 1, MAX_EMBED_DIM),
-            "window_size": whole_number("window_size", self.window_size, 1, INT32_MAX),
-            "epochs": whole_number("epochs", self.epochs, 1, INT32_MAX),
-            "learning_rate": real_number("learning_rate", self.learning_rate, above=0),
-            "x_max": real_number("x_max", self.x_max, above=0),
-            "weight_exponent": real_number("weight_exponent", self.weight_exponent, 0, 1),
-            "rand_seed": whole_number("rand_seed", self.rand_seed, INT32_MIN, INT32_MAX),
-            "threads": thread_count("threads", self.threads),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        check = partial(check_field, self)
+        check("embed_dim", whole_number, 1, MAX_EMBED_DIM)
+        check("window_size", whole_number, 1, INT32_MAX)
+        check("epochs", whole_number, 1, INT32_MAX)
+        check("learning_rate", real_number, above=0)
+        check("x_max", real_number, above=0)
+        check("weight_exponent", real_number, 0, 1)
+        check("rand_seed", whole_number, INT32_MIN, INT32_MAX)
+        check("threads", thread_count)

@@ -5,6 +5,7 @@ A large one lies in a temporary file that has no name, and so cannot be left beh
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -48,19 +49,10 @@ def count(corpus: Corpus, window: int, words: Ints, threads: int) -> Matrix:
 
 def stored(parts: Iterable[Ints], width: int) -> Ints:
     """Join arrays of ``width`` columns: in memory if they are small, else in a mapped file."""
-    store = IdStore()
-    try:
+    with closing(IdStore("the co-occurrence counts")) as store:  # a mapping outlives its file
         for part in parts:
             store.append(part.reshape(-1))
         return store.array().reshape(-1, width)
-    except OSError as error:
-        cause = error.__cause__ or error
-        raise OSError(
-            f"cannot keep the co-occurrence counts in a temporary file ({cause}); "
-            "set TMPDIR to a folder with more room"
-        ) from cause
-    finally:
-        store.close()  # a mapping outlives its file
 
 
 def cut(starts: Longs, parts: int) -> Longs:

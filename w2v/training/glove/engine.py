@@ -47,7 +47,8 @@ class GloVeEngine:
             "raise min_count, set max_vocab_size or lower embed_dim",
         )
         self._paces: NDArray[np.float32] = aligned_zeros(tables.rows.shape, np.float32)
-        self._paces[:] = 1 if mobility is None else mobility[:, None]
+        for rows in tables.blocks(len(tables.rows)):
+            self._paces[rows] = 1 if mobility is None else mobility[rows, None]
         biases[:, :, 1] = 1
         workers = config.threads or usable_cores()
         threads = min(workers, usable_cores())
@@ -57,8 +58,7 @@ class GloVeEngine:
         self._threads = max(1, min(threads, step_work // MIN_THREAD_WORK))
         # A step takes milliseconds, so its threads are kept. They end when the engine is freed.
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="w2v")
-        self._epoch, self._epoch_loss, self._epoch_samples = -1, 0.0, 0
-        self._starting_loss = 0.0
+        self._epoch, self._starting_loss = -1, 0.0
         self._order: list[int] = []
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -68,19 +68,14 @@ class GloVeEngine:
         if self._epoch < 0:  # only now do the tables hold any old vectors or checkpoint
             self._starting_loss = self._estimate_loss()
         if epoch != self._epoch:
-            self._epoch, self._epoch_loss, self._epoch_samples = epoch, 0.0, 0
-            self._order = self._blocks.order(epoch)
+            self._epoch, self._order = epoch, self._blocks.order(epoch)
         totals = self._run_tasks(self._blocks.tasks(self._order[step]))
         # fsum is exact, so it does not matter which task finished first.
-        step_loss, samples = math.fsum(x for x, _ in totals), sum(n for _, n in totals)
-        self._epoch_loss += step_loss
-        self._epoch_samples += samples
-        return loss + step_loss, samples
+        return loss + math.fsum(x for x, _ in totals), sum(n for _, n in totals)
 
-    def is_finite(self) -> bool:
+    def has_diverged(self, epoch_loss: float) -> bool:
         # Steps are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
-        worst = (4 * self._starting_loss + 0.5) * max(self._epoch_samples, 1)
-        return self._epoch_loss <= worst and self.tables.is_finite()
+        return epoch_loss > 4 * self._starting_loss + 0.5 or not self.tables.is_finite()
 
     def _run_tasks(self, tasks: list[list[NDArray[np.int32]]]) -> list[tuple[float, int]]:
         """Work through ``tasks`` on this thread and the pool's, and list each block's totals."""

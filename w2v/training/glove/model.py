@@ -13,29 +13,22 @@ from w2v.training.model import Model, Sentences, Table
 from w2v.training.tables import Tables
 
 
-class GloVe(Model):
+class GloVe(Model[settings.Config]):
     """Fits W_in[i] . W_out[j] plus two biases to the log of how often j occurs near i."""
 
     Config = settings.Config
 
-    def __init__(self, vocab_size: int, config: settings.Config | None = None) -> None:
-        if config is None:
-            config = settings.Config()
-        if not isinstance(config, settings.Config):
-            raise TypeError(f"config must be a GloVe.Config, not {config!r}")
-        super().__init__(vocab_size, config.epochs)
-        self._config = config
+    def __init__(
+        self,
+        vocab_size: int | None = None,
+        config: settings.Config | None = None,
+        **unknown: object,
+    ) -> None:
+        super().__init__(vocab_size, config, settings.Config, unknown)
+        config = self.config
         threads = config.threads or usable_cores()
         self.tables: Tables = Tables(self.vocab_size, config.embed_dim, config.rand_seed, threads)
         self._biases: NDArray[np.float32] = aligned_zeros((self.vocab_size, 2, 2), np.float32)
-        self._untouched = True
-
-    def __repr__(self) -> str:
-        return f"GloVe({self.vocab_size}, {self.config})"
-
-    @property
-    def config(self) -> settings.Config:
-        return self._config
 
     @property
     def biases(self) -> Table:
