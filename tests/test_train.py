@@ -17,6 +17,8 @@ import pytest
 
 import w2v
 from w2v.cli import main
+from w2v.text.corpus import Corpus
+from w2v.training import fast, subsampling
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
 BASKETS = np.random.default_rng(0).integers(0, 300, (6000, 8))
@@ -47,9 +49,36 @@ def test_defaults_do_not_thin_out_a_small_vocabulary():
     assert config["subsample"] >= 1 / 20
 
 
-def test_gensims_call_is_pointed_to_train():
+@pytest.mark.parametrize("model", [w2v.Word2Vec, w2v.GloVe])
+def test_gensims_call_is_pointed_to_train(model):
     with pytest.raises(TypeError, match=r"w2v\.train does"):
-        w2v.Word2Vec([["a", "b"]], vector_size=10)
+        model([["a", "b"]])
+    with pytest.raises(TypeError, match=r"w2v\.train does"):
+        model(sentences=[["a", "b"]], vector_size=10)
+
+
+def test_a_corpus_under_gensims_names_gets_a_hint():
+    for name in ("sentences", "corpus_file"):
+        with pytest.raises(TypeError, match="gensim's keyword: use the first argument"):
+            w2v.train(**{name: ANIMALS})
+    with pytest.raises(TypeError, match="needs a corpus"):
+        w2v.train()
+
+
+@pytest.mark.parametrize(
+    ("flags", "ours"),
+    [
+        ("in.txt -o out.bin --window 5", "--window-size"),
+        ("in.txt -o out.bin --workers=4", "--threads"),
+        ("in.txt -o out.bin --vector_size 50", "--embed-dim"),
+        ("in.txt -o out.bin --sg", "--mode cbow"),
+        ("in.txt -output out.bin", "--output"),
+        ("-train in.txt -output out.bin -size 200", "TEXT"),
+    ],
+)
+def test_other_trainers_flags_get_a_hint(flags, ours, capsys):
+    assert main(["train", *flags.split()]) == 2
+    assert f"name: use {ours}" in capsys.readouterr().err
 
 
 def test_config_repeats_the_run():
@@ -142,6 +171,53 @@ def test_default_rates_are_stable_on_the_smallest_vocabularies(vocab_size, mode,
     assert np.abs(vectors.matrix).max() < 20
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"negative_num": 1500}, {"negative_num": 60, "window_size": 100, "shrink_window": False}],
+    ids=str,
+)
+def test_the_default_rate_allows_for_many_negatives(options):
+    ids = BASKETS.reshape(-1, 100)[:100].copy()
+    ids[:, ::2] = 0
+    vectors = w2v.train(ids, epochs=2, embed_dim=16, **options)
+    assert np.abs(vectors.matrix).max() < 20
+
+
+def topics(n_sentences):
+    """Sentences that each keep to one of ten topics of thirty words."""
+    return BASKETS[:n_sentences, :1] // 30 * 30 + BASKETS[-n_sentences:] % 30
+
+
+def test_a_blow_up_with_a_modest_loss_is_an_error():
+    # Among so many negatives, a few wild scores leave the loss below an untrained model's.
+    with pytest.raises(ValueError, match="diverged"):
+        w2v.train(topics(500), negative_num=1000, learning_rate=0.08, embed_dim=16, epochs=3)
+
+
+def test_old_vectors_that_fit_new_text_badly_have_not_diverged():
+    old = w2v.train(topics(1500), negative_num=1, epochs=30, embed_dim=16)
+    history = w2v.train(BASKETS[2000:2020], start_from=old).history
+    assert history[0] > 2 * 2 * np.log(2) > history[-1]
+
+    model = w2v.Word2Vec(300, w2v.Word2Vec.Config(engine="fast", learning_rate=0.01))
+    model.set_embeddings(*np.random.default_rng(0).normal(size=(2, 300, 32)))
+    history = model.train(topics(500)).history
+    assert history[0] > 2 * 6 * np.log(2) > history[-1]
+
+
+@pytest.mark.parametrize("mode", ["skip-gram", "cbow"])
+@pytest.mark.parametrize(
+    "options", [{}, {"subsample": 3e-3}, {"shrink_window": True}, {"window_size": 10**6}], ids=str
+)
+def test_the_softmax_is_judged_by_the_samples_it_would_train(mode, options):
+    corpus = Corpus.from_ids(np.tile(BASKETS.reshape(-1, 20) % 100, (2, 1)), 100)
+    settings = {"mode": mode, "window_size": 5, "epochs": 1, "embed_dim": 4} | options
+    config = w2v.Word2Vec.Config(engine="fast", **settings)
+    keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
+    samples = w2v.Word2Vec(100, config).train(corpus).pair_count
+    assert fast._samples_per_epoch(corpus, config, keep) == pytest.approx(samples, rel=0.4)
+
+
 def test_a_softmax_that_would_take_hours_is_refused():
     ids = np.arange(200_000).reshape(-1, 10)
     with pytest.raises(ValueError, match=r"scores all 200,000 words.*hours"):
@@ -164,9 +240,23 @@ def test_ctrl_c_ends_the_run_and_its_threads(threads):
     assert threading.active_count() == before
 
 
+def test_ctrl_c_is_heard_within_a_round_of_many_workers(monkeypatch):
+    monkeypatch.setattr(fast, "usable_cores", lambda: 1)
+    monkeypatch.setattr(fast, "MIN_IDS_PER_WORKER", 200)
+    config = w2v.Word2Vec.Config(engine="fast", threads=256, negative_num=3000)
+    engine = w2v.Word2Vec(300, config).engine(Corpus.from_ids(BASKETS, 300))
+    assert engine.n_rounds == 1
+    timer = threading.Timer(0.05, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        engine.run_step(0, 0, 0.0)
+    timer.join()
+    assert engine._rounds.take_totals()[1] < BASKETS.size  # a whole round has over three times that
+
+
 def test_a_thread_that_cannot_start_is_an_error_not_a_hang(monkeypatch):
     model = w2v.Word2Vec(300, w2v.Word2Vec.Config(engine="fast", threads=3))
-    engine = model.engine(w2v.text.corpus.Corpus.from_ids(np.tile(BASKETS, 2), 300))
+    engine = model.engine(Corpus.from_ids(np.tile(BASKETS, 2), 300))
     starts = iter([threading.Thread.start, lambda thread: 1 / 0])
     monkeypatch.setattr(threading.Thread, "start", lambda thread: next(starts)(thread))
     with pytest.raises(ZeroDivisionError):

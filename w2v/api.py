@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    corpus: formats.StrPath | Iterable[Any],
+    corpus: formats.StrPath | Iterable[Any] | None = None,  # so that sentences= gets its hint
     *,
     mode: str | None = None,
     objective: str | None = None,
@@ -85,6 +85,8 @@ def train(
     from w2v.training.team import join
 
     keywords.refuse_unknown(unknown)
+    if corpus is None:
+        raise TypeError("train() needs a corpus: a file, a folder or an iterable of sentences")
     if not (callback is None or callable(callback)):
         raise TypeError(f"callback must be a function of (epoch, loss, vectors), not {callback!r}")
     if progress is None:

@@ -1,9 +1,10 @@
 """``w2v train``: each flag is a keyword of ``w2v.train``."""
 
 import os
-from argparse import BooleanOptionalAction, Namespace
+import re
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from w2v.cli.arguments import Subparsers, add_command, key_of
 
@@ -33,6 +34,38 @@ TEXT: dict[str, tuple[type, str]] = {
     "phrases": (int, "passes that join collocations such as new_york (default: none)"),
 }
 METAVARS = {int: "N", float: "X", str: "NAME"}
+
+# What to use: the flags of word2vec.c and the keywords of gensim that it replaces. Left unknown,
+# -output would be read as -o utput.
+FOREIGN = {
+    "TEXT, with no flag": "-train --train --sentences --corpus-file",
+    "--output": "-output",
+    "--output with a name that ends in .bin or .vec": "-binary --binary",
+    "--mode cbow or --mode skip-gram": "-cbow --cbow --sg",
+    "--objective hierarchical-softmax": "-hs --hs",
+    "--embed-dim": "-size --size --vector-size",
+    "--window-size": "-window --window",
+    "--negative-num": "-negative --negative",
+    "--epochs": "-iter --iter",
+    "--learning-rate": "-alpha --alpha",
+    "--min-learning-rate": "--min-alpha",
+    "--subsample": "-sample --sample",
+    "--noise-exponent": "--ns-exponent",
+    "--shrink-window": "--shrink-windows",
+    "--rand-seed": "--seed",
+    "--threads": "-threads --workers",
+    "--min-count": "-min-count --min_count",
+    "--max-vocab-size": "--max-final-vocab",
+}
+
+
+class Redirect(Action):
+    """Refuse another trainer's flag, and name ours, which is ``const``."""
+
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: object, flag: str | None = None
+    ) -> NoReturn:
+        parser.error(f"{flag} is word2vec.c's or gensim's name: use {self.const}")
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -70,6 +103,11 @@ def add_parser(subparsers: Subparsers) -> None:
     group.add_argument(
         "--distributed", action=BooleanOptionalAction, help="train with the other ranks of mpiexec"
     )
+    for ours, theirs in FOREIGN.items():
+        spellings = {*theirs.split(), *re.sub(r"\b-", "_", theirs).split()}
+        parser.add_argument(
+            *spellings, action=Redirect, const=ours, nargs="?", dest=SUPPRESS, help=SUPPRESS
+        )
 
 
 def train(args: Namespace) -> None:
