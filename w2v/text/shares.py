@@ -86,7 +86,7 @@ class Share:
             has_tokens |= tokens
         min_count = min_count or default_min_count(int(counts.sum()))
         # Most words are too rare to be worth sending. The commonest serves the error if all are.
-        wanted = counts >= min(min_count, counts.max(initial=1))
+        wanted = counts >= min(min_count, int(counts.max(initial=1)))
         wanted[:n_known] = counts[:n_known] > 0
         ids = np.flatnonzero(wanted).astype(np.int32)
         pooled = whole.lexicon.keys(ids), counts[ids], has_tokens, min_count

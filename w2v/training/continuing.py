@@ -102,9 +102,10 @@ class Update:
             self.tree = _grafted(tree, corpus.counts[len(old) :])
 
         self._before = before = np.pad(start.counts, (0, n_new))
+        n_before = int(before.sum())
         self.total_counts = None if old.counts is None else before + corpus.counts
         # Against noise drawn from a few lines alone, nothing in those lines would stand out.
-        background = before * min(1, BACKGROUND_WORDS / max(before.sum(), 1))
+        background = before * min(1, BACKGROUND_WORDS / max(n_before, 1))
         self.counts = corpus.counts + np.round(background).astype(np.int64)
 
         # A word moves by the new text's share of all its occurrences. At a rate that suits new
@@ -116,7 +117,7 @@ class Update:
             outputs = np.ones_like(share)
             if n_words < 10 * WORDS_FOR_OUTPUT:
                 self._guesses = self._guess(team)
-                share[self._guesses[0]] = n_words / (n_words + min(before.sum(), WORDS_FOR_OUTPUT))
+                share[self._guesses[0]] = n_words / (n_words + min(n_before, WORDS_FOR_OUTPUT))
         # Output rows move further. Held as tightly, they would leave new words to absorb all that
         # is particular to the new text, and those would then resemble mainly one another.
         elif self.tree is not None:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -71,7 +72,7 @@ class Word2Vec(Model[settings.Config]):
     def set_embeddings(self, w_in: ArrayLike, w_out: ArrayLike) -> None:
         """Copy in both tables, to go on from values of your own."""
         own = self.tables.input
-        tables = [np.asarray(table, own.dtype) for table in (w_in, w_out)]
+        tables: list[NDArray[Any]] = [np.asarray(table, own.dtype) for table in (w_in, w_out)]
         if any(t.shape != own.shape or not np.isfinite(t).all() for t in tables):
             raise ValueError(f"each table must hold finite numbers in shape {own.shape}")
         own[:], self.tables.output[:] = tables

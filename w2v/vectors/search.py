@@ -86,8 +86,8 @@ class Search:
         """
         scores, rows = _heaps(len(questions), k, candidates)
         if rows.size:
-            words, positions = np.unique(questions.ravel(), return_inverse=True)
-            positions = positions.astype(np.int64).reshape(-1, 3)
+            words, inverse = np.unique(questions.ravel(), return_inverse=True)
+            positions = inverse.astype(np.int64).reshape(-1, 3)
             for first, dots, scale in self._tiles(self.matrix[words], candidates):
                 dots *= scale
                 _search.keep_analogies(dots, positions, multiply, first, scores, rows)
