@@ -24,9 +24,6 @@ PATIENCE, ENOUGH_WORDS = 4, 8_000_000
 IDS_PER_SPAN = 1 << 16  # for each thread; a long epoch has as many spans as that gives
 SPANS = 256  # of a shorter epoch
 IDS_PER_ROW = 100  # for each thread, in a step: merging the whole tables must cost little beside it
-# The merge rule allows for jitter in proportion to the rate. Ranks, which merge less often than
-# threads, learn too slowly unless it allows for more.
-JITTER = 4
 MESSAGE_BYTES = 1 << 19
 
 
@@ -69,6 +66,9 @@ class LinkedEngine:
         sizes = comm.allgather((len(corpus.ids) // engine.workers, engine.steps, engine.n_rounds))
         visits = _visits(corpus.counts, config, engine.tree)
         self._schedule = Schedule(visits, comm.size, *map(max, zip(*sizes, strict=True)))
+        # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
+        # too slowly unless it allows for more, while up to four would only lose analogies by it.
+        self._jitter = min(max(comm.size - 4, 1), 4)
         self.steps = self._schedule.steps
         engine.steps = self.steps * self._schedule.spans
         order = self._schedule.order
@@ -89,7 +89,7 @@ class LinkedEngine:
         for span in range(step * spans, (step + 1) * spans):
             own_loss, samples = engine.run_step(epoch, span, own_loss)
             own_samples += samples
-            rate = JITTER * engine.rate(epoch + span / engine.steps)
+            rate = self._jitter * engine.rate(epoch + span / engine.steps)
             self._merge(self._schedule.rows_after(span), rate)
         losses, counts = zip(*self._comm.allgather((own_loss, own_samples)), strict=True)
         return loss + sum(losses), sum(counts)
