@@ -172,8 +172,8 @@ class FastEngine:
 
 
 def _chunk_size(ids_per_worker: int, vocab_size: int, work_per_id: int) -> int:
-    chunk = min(max(ids_per_worker // ROUNDS_PER_EPOCH, MIN_CHUNK), MAX_CHUNK)
-    chunk = max(chunk, vocab_size // 128)  # each round also scans a bit for every row
+    longest = max(MAX_CHUNK, vocab_size // 128)  # each round also scans a bit for every row
+    chunk = min(max(ids_per_worker // ROUNDS_PER_EPOCH, MIN_CHUNK), longest)
     return max(1, min(chunk, int(STEP_WORK / work_per_id)))
 
 

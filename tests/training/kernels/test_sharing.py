@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -71,9 +72,37 @@ def test_every_pair_is_trained_once_an_epoch(threads):
     assert stats.pair_count == 2 * ((6 * 30_001 - 12) + 0 + 2 + 6)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_rate_falls_evenly_while_training_leaps_over_the_corpus(monkeypatch, threads):
+    monkeypatch.setattr(fast, "MIN_CHUNK", 150)
+    pairs = np.arange(6000).reshape(-1, 2)  # each word is trained once, so it records the rate
+
+    def changes(last_rate):
+        rates = {"learning_rate": 1e-4, "min_learning_rate": last_rate}
+        config = Word2Vec.Config(engine="fast", embed_dim=1, epochs=1, threads=threads, **rates)
+        model = Word2Vec(6000, config)
+        model.set_embeddings(np.zeros((6000, 1)), np.ones((6000, 1)))
+        model.train(pairs)
+        return model.input_embeddings[:, 0]
+
+    rates = changes(0.0) / changes(1e-4)
+    batches = threads * 13 / 6000  # up to twelve steps of each worker share a rate
+    np.testing.assert_allclose(np.sort(rates), np.linspace(0, 1, 6000), atol=batches)
+    np.testing.assert_allclose(rates.reshape(3, -1).mean(axis=1), 0.5, atol=0.1)
+
+
 def test_the_loss_is_comparable_across_thread_counts():
     one, eight = (trained(threads=threads, epochs=4)[1].history[-1] for threads in (1, 8))
     assert eight == pytest.approx(one, rel=0.05)
+
+
+def test_unused_words_do_not_slow_the_learning_of_many_workers():
+    in_a_large_vocabulary = replace(TOPICS, counts=np.pad(TOPICS.counts, (0, 500_000)))
+    few, many = (
+        trained(corpus, threads=8, embed_dim=8)[1].history[0]
+        for corpus in (TOPICS, in_a_large_vocabulary)
+    )
+    assert many == pytest.approx(few, rel=0.1)
 
 
 @pytest.mark.usefixtures("kernel")

@@ -5,8 +5,9 @@
 cdef class Rounds:
     """Trains `table`, whose rows are the input vectors and then the output vectors.
 
-    An epoch is `n_workers * n_rounds` equal chunks. Rows whose
-    `mobility` is below 1 take only that share of their change.
+    An epoch is `n_workers * n_rounds` equal chunks. Rows whose `mobility` is below 1 take only
+    that share of their change. `links` is the Huffman tree, `max_targets` the most output rows
+    that one centre is scored against, and `batch` the most steps to take together.
     """
 
     cdef Sampler sampler
