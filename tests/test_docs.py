@@ -14,6 +14,7 @@ import re
 import shlex
 import shutil
 import textwrap
+from argparse import SUPPRESS
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -155,7 +156,7 @@ def test_every_setting_is_described(owner, page):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_and_flag_is_described(command):
     assert f"`w2v {command} " in read("docs/commands.md")
-    options = [action.option_strings for action in COMMANDS[command]._actions]
+    options = [a.option_strings for a in COMMANDS[command]._actions if a.help != SUPPRESS]
     flags = [next(name for name in names if name.startswith("--")) for names in options if names]
     assert not missing(flags, "docs/commands.md", "docs/plots.md")
 
