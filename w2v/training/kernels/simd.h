@@ -15,8 +15,8 @@
 #define LANES 1
 typedef float vf;
 typedef uint32_t vi;
-#define prefetch(address) ((void)0)
-#define prefetch_to_read(address) ((void)0)
+#define prefetch(address) ((void)(address))
+#define prefetch_to_read(address) ((void)(address))
 #define where(test, a, b) ((test) ? (a) : (b))
 #define LANE_BITS 1
 static inline vf sum_each(const vf *v) { return v[0]; }
