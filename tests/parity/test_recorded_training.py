@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from w2v import TokenEmbedding, Word2Vec, _core
-from w2v.training import reference
+from w2v.training import kernels, reference
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 CASES = sorted(path.stem for path in (REFERENCE / "train").glob("*.json"))
@@ -25,7 +25,7 @@ def has_the_recorded_maths_library():
     return (
         platform.libc_ver() == ("glibc", "2.36")
         and platform.machine() == "x86_64"
-        and "fma" in Path("/proc/cpuinfo").read_text().split()
+        and "avx2" in kernels.AVAILABLE  # which implies FMA
     )
 
 
