@@ -11,10 +11,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
+from scoring import score
 
 import w2v
 from w2v._machine import usable_cores
@@ -59,12 +58,6 @@ def job(ranks: int, options: dict, napping: bool) -> list[float]:
     return [time.perf_counter() - start, *json.loads(printed)]
 
 
-def scores(vectors: w2v.WordVectors) -> list[float]:
-    data = Path(find_spec("gensim").origin).parent / "test" / "test_data"
-    pairs = [vectors.evaluate(data / name).spearman for name in ("wordsim353.tsv", "simlex999.txt")]
-    return [np.mean(pairs), vectors.evaluate(data / "questions-words.txt", within=30_000).accuracy]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
@@ -87,7 +80,8 @@ def main() -> None:
             for seed in range(args.seeds):  # in turn, so that all meet the same noise
                 for ranks, rows in results.items():
                     figures = job(ranks, options | {"rand_seed": seed}, args.napping)
-                    rows.append(figures + scores(w2v.load(output)))
+                    *pairs, analogies = score(output)
+                    rows.append([*figures, np.mean(pairs), analogies])
             for ranks, rows in results.items():
                 whole, epoch, merged, *_ = np.median(rows, axis=0)
                 *_, similarity, analogies = np.mean(rows, axis=0)

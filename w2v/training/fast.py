@@ -18,9 +18,10 @@ from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
 from w2v.vectors.context import noise_weights
 
-# Workers see each other's changes only between rounds, so an epoch needs many. Past these
-# bounds a chunk would be too short to be worth a merge, or its copies too many for the cache.
-ROUNDS_PER_EPOCH = 100
+# Workers see each other's changes only between rounds, so an epoch needs many: the first number
+# while a round has at most SHORT_ROUND ids, the second once it has more. Past the bounds, a chunk
+# would be too short to be worth a merge, or its copies too many for the cache.
+ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 400), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 MIN_IDS_PER_WORKER = 20_000
 BYTES_PER_ID = 64  # of a chunk: its words, windows and row pointers
@@ -74,7 +75,7 @@ class FastEngine:
         if softmax:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
-        chunk = _chunk_size(n_ids // self.workers, vocab_size, work_per_id)
+        chunk = _chunk_size(n_ids, self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
         n_copies = min(3 * chunk + 2 * reach, 2 * vocab_size)
@@ -171,9 +172,11 @@ class FastEngine:
         return float(np.abs(self.tables.input[self._watched]).max())
 
 
-def _chunk_size(ids_per_worker: int, vocab_size: int, work_per_id: int) -> int:
+def _chunk_size(n_ids: int, workers: int, vocab_size: int, work_per_id: int) -> int:
     longest = max(MAX_CHUNK, vocab_size // 128)  # each round also scans a bit for every row
-    chunk = min(max(ids_per_worker // ROUNDS_PER_EPOCH, MIN_CHUNK), longest)
+    few, many = ROUNDS_PER_EPOCH
+    ids_per_round = min(n_ids // few, max(n_ids // many, SHORT_ROUND))
+    chunk = min(max(ids_per_round // workers, MIN_CHUNK), longest)
     return max(1, min(chunk, int(STEP_WORK / work_per_id)))
 
 
