@@ -11,19 +11,17 @@ that figure for old words of the same frequency, which is the most to hope for.
 import argparse
 import random
 from collections import Counter
-from importlib.util import find_spec
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
+from scoring import DATA
 
 import w2v
 
 
 def similarity(vectors: w2v.WordVectors, words: list[str]) -> float:
-    data = Path(find_spec("gensim").origin).parent / "test" / "test_data"
     names = "wordsim353.tsv", "simlex999.txt"
-    return np.mean([vectors.evaluate(data / name, within=words).spearman for name in names])
+    return np.mean([vectors.evaluate(DATA / name, within=words).spearman for name in names])
 
 
 def agreement(a: w2v.WordVectors, b: w2v.WordVectors, words: list[str], among: list[str]) -> float:

@@ -238,7 +238,7 @@ def test_mpi4py_is_needed_only_for_distributed_runs():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.strip() == "trained"
-    assert "pip install 'w2v[mpi]'" in done.stderr.splitlines()[-1]
+    assert "pip install mpi4py" in done.stderr.splitlines()[-1]
 
 
 def share_of(rank, size):

@@ -26,7 +26,7 @@ try:
     from mpi4py.run import set_abort_status
 except (ImportError, RuntimeError) as error:  # the second, if it finds no MPI library
     raise ImportError(
-        "distributed training needs mpi4py and an MPI library: pip install 'w2v[mpi]', "
+        "distributed training needs mpi4py and an MPI library: pip install mpi4py, "
         f"and on a machine without MPI also pip install mpich ({str(error).splitlines()[0]})"
     ) from error
 
