@@ -23,6 +23,7 @@ class Corpus:
     ids: NDArray[np.int32]
     counts: NDArray[np.int64]
     words: Sequence[str | int]
+    shares: int = 1  # ``ids`` is one of this many parts of the text, which train side by side
 
     @classmethod
     def from_ids(

@@ -75,7 +75,8 @@ class FastEngine:
         if softmax:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
-        chunk = _chunk_size(n_ids, self.workers, vocab_size, work_per_id)
+        shares = corpus.shares
+        chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
         n_copies = min(3 * chunk + 2 * reach, 2 * vocab_size)

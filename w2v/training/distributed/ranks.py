@@ -113,7 +113,7 @@ class Ranks(Team):
                         store.append(np.array([SENTENCE_END], np.int32))
             if not store.size:  # a rank with nothing to train on still takes part
                 store.append(np.array([SENTENCE_END], np.int32))
-            return replace(corpus, ids=store.array())
+            return replace(corpus, ids=store.array(), shares=self.size)
 
     def link(self, engine: ResumableEngine, corpus: Corpus, config: object) -> ResumableEngine:
         assert isinstance(engine, FastEngine)
