@@ -73,7 +73,7 @@ def test_every_pair_is_trained_once_an_epoch(threads):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_rate_falls_evenly_while_training_leaps_over_the_corpus(monkeypatch, threads):
+def test_the_rate_falls_evenly_through_each_workers_part(monkeypatch, threads):
     monkeypatch.setattr(fast, "MIN_CHUNK", 150)
     pairs = np.arange(6000).reshape(-1, 2)  # each word is trained once, so it records the rate
 
@@ -87,8 +87,8 @@ def test_the_rate_falls_evenly_while_training_leaps_over_the_corpus(monkeypatch,
 
     rates = changes(0.0) / changes(1e-4)
     batches = threads * 13 / 6000  # up to twelve steps of each worker share a rate
-    np.testing.assert_allclose(np.sort(rates), np.linspace(0, 1, 6000), atol=batches)
-    np.testing.assert_allclose(rates.reshape(3, -1).mean(axis=1), 0.5, atol=0.1)
+    expected = np.tile(np.linspace(1, 0, 6000 // threads), threads)
+    np.testing.assert_allclose(rates, expected, atol=batches)
 
 
 def test_the_loss_is_comparable_across_thread_counts():

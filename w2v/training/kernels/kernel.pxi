@@ -13,8 +13,6 @@ from w2v.training.kernels.simd cimport (
     prefetch_to_read, splat, sum_each, sum_lanes, vf,
 )
 
-from math import gcd
-
 import numpy as np
 
 from w2v.training.kernels.memory import aligned_zeros

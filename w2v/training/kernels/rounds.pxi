@@ -20,7 +20,7 @@ cdef class Rounds:
     cdef const float* mobility
     cdef bint cbow
     cdef int n_workers
-    cdef int64_t n_rounds, n_words, leap
+    cdef int64_t n_rounds, n_words
     cdef double[::1] losses
     cdef int64_t[::1] samples
 
@@ -44,13 +44,7 @@ cdef class Rounds:
             for row in range(table.shape[0]):
                 self.pinned[row >> 6] |= <uint64_t>(mobility[row] < 1) << (row & 63)
 
-        # Golden-ratio leaps visit every chunk once, and spread any run of chunks evenly over the
-        # corpus. A corpus sorted by topic then trains as well as a shuffled one.
-        n_chunks = n_workers * n_rounds
-        self.leap = int(0.618034 * n_chunks)
-        while gcd(self.leap, n_chunks) != 1:
-            self.leap += 1
-        capacity = sampler.ids.shape[0] // n_chunks + 1
+        capacity = sampler.ids.shape[0] // (n_workers * n_rounds) + 1
         self.chunks = [Chunk(sampler, capacity) for _ in range(n_workers)]
         cdef Chunk chunk
         cdef View* view
@@ -142,7 +136,9 @@ cdef class Rounds:
     cdef void draw(self, int worker, int64_t epoch, int64_t r) noexcept nogil:
         """Draw the worker's chunk of round r, and mark the rows it will touch."""
         cdef int64_t n_chunks = self.n_workers * self.n_rounds
-        cdef int64_t index = ((r * self.n_workers + worker) * self.leap + epoch) % n_chunks
+        # Each worker reads on through its own part. Scattering the chunks would mix topics
+        # better, but costs skip-gram 0.015 of word similarity on prose.
+        cdef int64_t index = worker * self.n_rounds + r
         cdef int64_t size = self.sampler.ids.shape[0] // n_chunks
         cdef int64_t longer = self.sampler.ids.shape[0] % n_chunks
         cdef int64_t start = index * size + min(index, longer)
