@@ -32,7 +32,7 @@ NAPPING = {
 
 def rank(options: dict) -> None:
     """Train, and print the time of the epochs after the first and the bytes merged in each."""
-    from w2v.training.distributed.exchange import LinkedEngine
+    from w2v.training.mpi.exchange import LinkedEngine
 
     merged, ends, merge = [], [], LinkedEngine._merge
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from w2v._machine import usable_cores
-from w2v.text.reader import read_corpus
+from w2v.data.reader import read_corpus
 
 # The corpus's own words, spelt in other alphabets. The last has vowel signs and the virama.
 ALPHABETS = {

@@ -17,7 +17,7 @@ import numpy as np
 
 import w2v
 from w2v._machine import usable_cores
-from w2v.text.reader import read_corpus
+from w2v.data.reader import read_corpus
 
 
 def rare_words(n_distinct: int) -> Iterator[str]:

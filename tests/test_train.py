@@ -17,7 +17,7 @@ import pytest
 
 import w2v
 from w2v.cli import main
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training import fast, subsampling
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from w2v import formats
-from w2v.text.rules import Split
+from w2v.data.rules import Split
 from w2v.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def train(
     text = {name: value for name, value in locals().items() if name in _TEXT}
     from w2v._checks import true_or_false
     from w2v._machine import usable_cores
-    from w2v.text.reader import read_corpus
+    from w2v.data.reader import read_corpus
     from w2v.training import defaults, keywords
     from w2v.training.run import Run
     from w2v.training.team import join

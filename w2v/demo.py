@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
-from w2v.text.files import TextFile
-from w2v.text.rules import SPLITS
-from w2v.text.tokenizer import WordTokenizer
-from w2v.training.word2vec import Word2Vec
+from w2v.data.files import TextFile
+from w2v.data.rules import SPLITS
+from w2v.textbook.tokenizer import WordTokenizer
+from w2v.textbook.word2vec import Word2Vec
 
 BUILT_IN_CORPUS = Path(__file__).with_name("animals.txt")
 

@@ -9,8 +9,8 @@ import pytest
 
 import w2v
 from w2v.cli import queries
+from w2v.data.rules import TextRules
 from w2v.formats import Record
-from w2v.text.rules import TextRules
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from w2v import TokenEmbedding, Word2Vec, _core
-from w2v.training import kernels, reference
+from w2v.textbook import reference
+from w2v.training import kernels
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 CASES = sorted(path.stem for path in (REFERENCE / "train").glob("*.json"))

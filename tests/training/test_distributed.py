@@ -15,10 +15,10 @@ import pytest
 
 import w2v
 from w2v.cli import main
-from w2v.text.files import TextFile
-from w2v.text.reader import read_corpus
-from w2v.text.shares import Share
-from w2v.training.distributed.exchange import Schedule
+from w2v.data.files import TextFile
+from w2v.data.reader import read_corpus
+from w2v.data.shares import Share
+from w2v.training.mpi.exchange import Schedule
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
@@ -39,7 +39,7 @@ import numpy as np, w2v
 from mpi4py import MPI
 from pathlib import Path
 from w2v.training import checkpoint
-from w2v.training.distributed import exchange, ranks
+from w2v.training.mpi import exchange, ranks
 rank = MPI.COMM_WORLD.rank
 def train(corpus="shards", **options):
     defaults = dict(embed_dim=16, epochs=3, subsample=0, window_size=5, negative_num=None)

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from w2v import GloVe
-from w2v.text import store
-from w2v.text.corpus import Corpus
+from w2v.data import store
+from w2v.data.corpus import Corpus
 from w2v.training.glove import blocks, counting
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import w2v
-from w2v.text.rules import TextRules
+from w2v.data.rules import TextRules
 
 VECTORS = w2v.WordVectors(["a", "b", 0], [[1, 2], [3, 4], [5, 9]])
 

@@ -12,7 +12,7 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import w2v
-from w2v.text.rules import TextRules
+from w2v.data.rules import TextRules
 from w2v.vectors.plots import projection
 
 ODD = ["</script><b>", "$x^$", "<!--", "a&amp;b", "{{map}}", "el paso", 2**70]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.text.rules import TextRules
+from w2v.data.rules import TextRules
 
 
 def test_a_text_is_split_as_in_training(trained):

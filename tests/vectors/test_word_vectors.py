@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.data.rules import TextRules
 from w2v.formats import PackedKeys, Record
-from w2v.text.rules import TextRules
 
 
 def test_it_is_a_mapping():

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.text.corpus import Corpus
-from w2v.text.rules import TextRules
+from w2v.data.corpus import Corpus
+from w2v.data.rules import TextRules
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
 from w2v.training.team import Team

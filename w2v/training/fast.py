@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import require_memory, usable_cores
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training import subsampling
 from w2v.training.config import Config, Mode, Objective
 from w2v.training.kernels import _sampler, _targets, kernel

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from w2v import _core
 from w2v._checks import INT32_MAX, row_number, whole_number
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training import loop
 from w2v.training.config import Config
 from w2v.training.glove.config import Config as GloVeConfig

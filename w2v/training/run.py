@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._checks import INT32_MAX
+from w2v.data.corpus import Corpus
+from w2v.data.rules import TextRules
 from w2v.formats import Record
-from w2v.text.corpus import Corpus
-from w2v.text.rules import TextRules
+from w2v.textbook.word2vec import Word2Vec
 from w2v.training.continuing import Floats, Start, Update
 from w2v.training.defaults import Settings
 from w2v.training.fast import FastEngine
@@ -19,7 +20,6 @@ from w2v.training.glove.engine import GloVeEngine
 from w2v.training.glove.model import GloVe
 from w2v.training.loop import Position, run_epochs
 from w2v.training.team import Team
-from w2v.training.word2vec import Word2Vec
 from w2v.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from w2v._checks import true_or_false
 from w2v._machine import usable_cores
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.loop import ResumableEngine
 
 if TYPE_CHECKING:
-    from w2v.text.shares import Share
+    from w2v.data.shares import Share
 
 Value = TypeVar("Value")
 
@@ -50,7 +50,7 @@ class Team:
 def join(distributed: bool | None, *, writes: bool) -> AbstractContextManager[Team]:
     """Join the other ranks or, unless told to train alone, make sure that there are none."""
     if distributed is not None and true_or_false("distributed", distributed):
-        from w2v.training.distributed.ranks import join_world
+        from w2v.training.mpi.ranks import join_world
 
         return join_world()
     if distributed is None and writes and (size := launched_ranks()) > 1:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from unicodedata import normalize
 
+from w2v.data.files import TextFile
 from w2v.formats import StrPath
-from w2v.text.files import TextFile
 
 Line = tuple[int, str]
 Question = tuple[str, ...]

@@ -7,7 +7,7 @@ from unicodedata import category
 
 import numpy as np
 
-from w2v.text.rules import TextRules
+from w2v.data.rules import TextRules
 from w2v.vectors import _search
 from w2v.vectors.search import Floats, Search
 from w2v.vectors.vocabulary import Key, Vocabulary

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from w2v._checks import whole_number
-from w2v.text.rules import TextRules
+from w2v.data.rules import TextRules
 from w2v.vectors.search import Candidates, Ints
 
 Item = TypeVar("Item")

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2v import formats
 from w2v._checks import one_of, true_or_false, whole_number
+from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
-from w2v.text.rules import Split, TextRules
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from w2v import Word2Vec
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training import fast, tables
 from w2v.training.kernels.memory import aligned_zeros
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from w2v import Word2Vec
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.kernels import _targets
 
 COUNTS = np.array([40_000, 9_000, 700, 250, 50, 0])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from w2v import Word2Vec
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training import fast, kernels
 from w2v.training.kernels.memory import aligned_zeros
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from w2v import Word2Vec
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 
 pytestmark = pytest.mark.usefixtures("kernel")
 

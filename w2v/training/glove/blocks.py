@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.glove import counting
 from w2v.training.glove._counts import make_cells
 from w2v.training.glove.config import Config

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
-from w2v.text.corpus import Corpus
-from w2v.text.store import IdStore
+from w2v.data.corpus import Corpus
+from w2v.data.store import IdStore
 from w2v.training.glove._counts import Rows, find_places
 
 # A segment may be one word over and over, and that row is one call, deaf to Ctrl-C.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import require_memory, usable_cores
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.glove.blocks import Blocks
 from w2v.training.glove.config import Config
 from w2v.training.kernels import INSTRUCTION_SET

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import usable_cores
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.glove import config as settings
 from w2v.training.glove.counting import count
 from w2v.training.glove.engine import GloVeEngine

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import usable_cores
-from w2v.text.corpus import SENTENCE_END, Corpus
-from w2v.text.shares import Share
-from w2v.text.store import IdStore
+from w2v.data.corpus import SENTENCE_END, Corpus
+from w2v.data.shares import Share
+from w2v.data.store import IdStore
 from w2v.training.config import Config
-from w2v.training.distributed.exchange import LinkedEngine
 from w2v.training.fast import FastEngine
 from w2v.training.loop import ResumableEngine
+from w2v.training.mpi.exchange import LinkedEngine
 from w2v.training.team import Team, Value, launched_ranks
 
 try:

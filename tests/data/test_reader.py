@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from w2v.text import scan
-from w2v.text.reader import read_corpus
-from w2v.text.rules import TextRules
-from w2v.text.scan import default_min_count
+from w2v.data import scan
+from w2v.data.reader import read_corpus
+from w2v.data.rules import TextRules
+from w2v.data.scan import default_min_count
 
 LINES = ["The cat sat on the mat.", "", "A dog, a café!"]
 TOKENS = [["the", "cat", "sat", "on", "the", "mat"], ["a", "dog", "a", "café"]]

@@ -5,7 +5,7 @@ from math import log
 import numpy as np
 import pytest
 
-from w2v.text.reader import read_corpus
+from w2v.data.reader import read_corpus
 
 
 def planted(seed, n_lines):

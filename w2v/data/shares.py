@@ -8,8 +8,8 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from w2v.text.files import STANDARD_INPUT, FilePart, TextFile
-from w2v.text.scan import BLOCK_BYTES, Scan, default_min_count
+from w2v.data.files import STANDARD_INPUT, FilePart, TextFile
+from w2v.data.scan import BLOCK_BYTES, Scan, default_min_count
 
 Value = TypeVar("Value")
 

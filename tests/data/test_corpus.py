@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 
 
 @pytest.mark.parametrize(

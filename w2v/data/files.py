@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from w2v._streams import decompressed, open_stream, split_name
-from w2v.text.scan import BLOCK_BYTES, Text
+from w2v.data.scan import BLOCK_BYTES, Text
 
 STANDARD_INPUT = "-"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")

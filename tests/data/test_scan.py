@@ -3,10 +3,10 @@ import tempfile
 import numpy as np
 import pytest
 
-from w2v.text import _ids, store
-from w2v.text.reader import read_corpus
-from w2v.text.scan import Scan, choose_vocabulary
-from w2v.text.sentences import add_token_lists
+from w2v.data import _ids, store
+from w2v.data.reader import read_corpus
+from w2v.data.scan import Scan, choose_vocabulary
+from w2v.data.sentences import add_token_lists
 
 
 def test_spilled_ids_leave_no_file(tiny_buffers, tmp_path, monkeypatch, sentences_of):

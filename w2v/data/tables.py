@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
-from w2v.text.files import TextFile
+from w2v.data.files import TextFile
 
 HEAD_LINES = 100  # in which the header is sought
 

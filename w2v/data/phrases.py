@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
-from w2v.text import _ids
-from w2v.text._lexicon import Packer
-from w2v.text.rules import Pair, phrase
-from w2v.text.scan import Scan, choose_vocabulary
+from w2v.data import _ids
+from w2v.data._lexicon import Packer
+from w2v.data.rules import Pair, phrase
+from w2v.data.scan import Scan, choose_vocabulary
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5

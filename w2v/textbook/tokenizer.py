@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import Enum
 from itertools import chain
 
-from w2v.text.corpus import as_ids
-from w2v.text.rules import Split, TextRules, to_utf8
-from w2v.text.scan import Scan, Text, choose_vocabulary
-from w2v.text.sentences import add_sentences
+from w2v.data.corpus import as_ids
+from w2v.data.rules import Split, TextRules, to_utf8
+from w2v.data.scan import Scan, Text, choose_vocabulary
+from w2v.data.sentences import add_sentences
 
 UNKNOWN = "<unk>"
 

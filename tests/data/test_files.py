@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from xopen import xopen
 
-from w2v.text.reader import read_corpus
+from w2v.data.reader import read_corpus
 
 TEXT = "Un café noir\n猫 喜欢 鱼 𐐨\n"
 TOKENS = [["un", "café", "noir"], ["猫", "喜欢", "鱼", "𐐨"]]

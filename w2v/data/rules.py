@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
-from w2v.text import characters
+from w2v.data import characters
 
 if TYPE_CHECKING:
-    from w2v.text._split import Splitter
+    from w2v.data._split import Splitter
 
 SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
 Split = str | Callable[[str], Iterable[str]]
@@ -151,7 +151,7 @@ def to_utf8(text: str) -> bytes:
 
 @cache
 def _splitter(name: str) -> "Splitter":
-    from w2v.text._split import Splitter
+    from w2v.data._split import Splitter
 
     special = {"whitespace": characters.for_whitespace, "ascii": characters.for_ascii}
     return Splitter(special.get(name, characters.for_words), name == "chars")

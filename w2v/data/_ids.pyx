@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 
-from w2v.text._lexicon cimport END, MISSING, WINDOW
+from w2v.data._lexicon cimport END, MISSING, WINDOW
 
 import numpy as np
 

@@ -1,8 +1,8 @@
 import pytest
 
-from w2v.text import files, scan, sentences, store
-from w2v.text.corpus import SENTENCE_END
-from w2v.text.reader import read_corpus
+from w2v.data import files, scan, sentences, store
+from w2v.data.corpus import SENTENCE_END
+from w2v.data.reader import read_corpus
 
 
 def _sentences(corpus):

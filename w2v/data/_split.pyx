@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
-from w2v.text._lexicon cimport END, WINDOW, Batch, Buffer, Lexicon, Span
+from w2v.data._lexicon cimport END, WINDOW, Batch, Buffer, Lexicon, Span
 
 import numpy as np
 

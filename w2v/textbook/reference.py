@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2v import _core
 from w2v._machine import require_memory
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.config import Config, Mode
 
 _FILL_CHUNK = 1 << 16  # table entries drawn at a time

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from w2v._checks import whole_number
-from w2v.text.corpus import Corpus
-from w2v.text.rules import Split, TextRules
-from w2v.text.scan import Scan, choose_vocabulary, default_min_count
-from w2v.text.sources import scan_source
+from w2v.data.corpus import Corpus
+from w2v.data.rules import Split, TextRules
+from w2v.data.scan import Scan, choose_vocabulary, default_min_count
+from w2v.data.sources import scan_source
 
 if TYPE_CHECKING:
-    from w2v.text.shares import Share
+    from w2v.data.shares import Share
 
 
 def read_corpus(
@@ -77,7 +77,7 @@ def read_corpus(
 
 def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
     for pairs in rules.phrases:
-        from w2v.text.phrases import join_phrases
+        from w2v.data.phrases import join_phrases
 
         join_phrases(scan, pairs)
 
@@ -85,7 +85,7 @@ def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
 def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
     if not passes:
         return rules
-    from w2v.text.phrases import find_phrases, join_phrases
+    from w2v.data.phrases import find_phrases, join_phrases
 
     for _ in range(passes):
         if not (pairs := find_phrases(scan, min_count)):

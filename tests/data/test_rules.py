@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from w2v.text import rules as rules_module
-from w2v.text.reader import read_corpus
-from w2v.text.rules import TextRules
+from w2v.data import rules as rules_module
+from w2v.data.reader import read_corpus
+from w2v.data.rules import TextRules
 
 pytestmark = pytest.mark.filterwarnings("ignore:nearly every sentence")
 TRICKY = (

@@ -3,8 +3,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.text._lexicon import Batch, Lexicon
-from w2v.text.characters import Traits
+from w2v.data._lexicon import Batch, Lexicon
+from w2v.data.characters import Traits
 
 class InvalidUtf8(ValueError): ...
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from w2v import Word2Vec
-from w2v.text.corpus import Corpus
-from w2v.training import reference
+from w2v.data.corpus import Corpus
+from w2v.textbook import reference
 
 SENTENCES = [[0, 1, 2, 3], [4, 1, 2, 5], [5, 0]]
 FLAT = [0, 1, 2, 3, 4, 1]

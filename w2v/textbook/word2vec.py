@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2v._machine import usable_cores
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
+from w2v.textbook.reference import ReferenceEngine, ReferenceTables, initial_tables
 from w2v.training import config as settings
 from w2v.training.fast import FastEngine
 from w2v.training.model import Model, Sentences, highest
-from w2v.training.reference import ReferenceEngine, ReferenceTables, initial_tables
 from w2v.training.tables import Tables
 from w2v.vectors.context import context_probabilities, noise_weights
 

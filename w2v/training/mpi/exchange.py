@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import require_memory
-from w2v.text.corpus import Corpus
+from w2v.data.corpus import Corpus
 from w2v.training.config import Config, Objective
 from w2v.training.continuing import counts_below
 from w2v.training.fast import FastEngine

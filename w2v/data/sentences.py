@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from w2v.text._lexicon import Packer
-from w2v.text.rules import TextRules, one_line, to_utf8
-from w2v.text.scan import BLOCK_BYTES, Scan, Text
+from w2v.data._lexicon import Packer
+from w2v.data.rules import TextRules, one_line, to_utf8
+from w2v.data.scan import BLOCK_BYTES, Scan, Text
 
 BATCH_IDS = 1 << 16
 _ARRAYS = (np.ndarray, np.memmap)  # not masked arrays, whose hidden values are no ids

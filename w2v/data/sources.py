@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from w2v.text.files import TextFile, list_files, looks_like_a_path
-from w2v.text.rules import TextRules
-from w2v.text.scan import Scan
-from w2v.text.sentences import add_sentences, add_token_lists
+from w2v.data.files import TextFile, list_files, looks_like_a_path
+from w2v.data.rules import TextRules
+from w2v.data.scan import Scan
+from w2v.data.sentences import add_sentences, add_token_lists
 
 if TYPE_CHECKING:
-    from w2v.text.shares import Share
+    from w2v.data.shares import Share
 
 
 def scan_source(
@@ -87,7 +87,7 @@ def _scan_plain_or_read(
     """Scan plain text at once, or else return the files' sentences."""
     tables = [file for file in files if column is not None or file.is_table]
     if tables:
-        from w2v.text.tables import read_column
+        from w2v.data.tables import read_column
 
         cells = chain.from_iterable(read_column(file, column) for file in tables)
         if column is not None:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
-from w2v.text import _ids
-from w2v.text._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
-from w2v.text._split import InvalidUtf8
-from w2v.text.characters import is_unsegmented, normal_form
-from w2v.text.corpus import SENTENCE_END
-from w2v.text.rules import TextRules, to_utf8
-from w2v.text.store import IdStore
+from w2v.data import _ids
+from w2v.data._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
+from w2v.data._split import InvalidUtf8
+from w2v.data.characters import is_unsegmented, normal_form
+from w2v.data.corpus import SENTENCE_END
+from w2v.data.rules import TextRules, to_utf8
+from w2v.data.store import IdStore
 
 BLOCK_BYTES = 1 << 18
 BLOCKS_PER_THREAD = 8  # between the pauses in which new words are added

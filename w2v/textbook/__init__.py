@@ -1,0 +1,1 @@
+"""The mirror of the textbook's C++ classes."""
