@@ -37,7 +37,7 @@ def rank(options: dict) -> None:
     merged, ends, merge = [], [], LinkedEngine._merge
 
     def counted(engine: LinkedEngine, n_rows: int, rate: float) -> None:
-        merged.append(n_rows * (engine.state()["rows"][0].nbytes + 4))
+        merged.append(n_rows * (engine._rows[0].nbytes + 4))
         merge(engine, n_rows, rate)
 
     LinkedEngine._merge = counted

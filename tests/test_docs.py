@@ -23,7 +23,7 @@ import pytest
 
 import w2v
 from w2v import cli, demo
-from w2v.training.keywords import FROM_GENSIM
+from w2v._gensim_names import FROM_GENSIM
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(

@@ -11,6 +11,7 @@ import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -243,15 +244,25 @@ def test_ctrl_c_ends_the_run_and_its_threads(threads):
 def test_ctrl_c_is_heard_within_a_round_of_many_workers(monkeypatch):
     monkeypatch.setattr(fast, "usable_cores", lambda: 1)
     monkeypatch.setattr(fast, "MIN_IDS_PER_WORKER", 200)
-    config = w2v.Word2Vec.Config(engine="fast", threads=256, negative_num=3000)
+    config = w2v.Word2Vec.Config(engine="fast", threads=256)
     engine = w2v.Word2Vec(300, config).engine(Corpus.from_ids(BASKETS, 300))
     assert engine.n_rounds == 1
-    timer = threading.Timer(0.05, _thread.interrupt_main)
-    timer.start()
+    rounds, join, joined, callers = engine._rounds, threading.Thread.join, threading.Event(), []
+
+    def interrupt_then_run(*job):
+        """Press Ctrl-C, and start the round only once the main thread waits for it to end."""
+        callers.append(threading.current_thread())
+        _thread.interrupt_main()
+        joined.wait(60)  # only a failing run reaches the limit
+        rounds.run(*job)
+
+    engine._rounds = SimpleNamespace(run=interrupt_then_run)
+    monkeypatch.setattr(threading.Thread, "join", lambda thread: joined.set() or join(thread))
     with pytest.raises(KeyboardInterrupt):
         engine.run_step(0, 0, 0.0)
-    timer.join()
-    assert engine._rounds.take_totals()[1] < BASKETS.size  # a whole round has over three times that
+    assert len(callers) == 1
+    assert callers[0] is not threading.main_thread()
+    assert rounds.take_totals()[1] == 0
 
 
 def test_a_thread_that_cannot_start_is_an_error_not_a_hang(monkeypatch):

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from w2v.api import load as load
     from w2v.api import train as train
+    from w2v.textbook.glove import GloVe as GloVe
     from w2v.textbook.token_embedding import TokenEmbedding as TokenEmbedding
     from w2v.textbook.tokenizer import WordTokenizer as WordTokenizer
     from w2v.textbook.word2vec import Word2Vec as Word2Vec
-    from w2v.training.glove.model import GloVe as GloVe
     from w2v.vectors.word_vectors import WordVectors as WordVectors
 
 __version__ = "0.1.0"
 
 # Names are imported on first use, so that a query never pays for importing the trainer.
 _HOMES = {
-    "GloVe": "w2v.training.glove.model",
+    "GloVe": "w2v.textbook.glove",
     "TokenEmbedding": "w2v.textbook.token_embedding",
     "Word2Vec": "w2v.textbook.word2vec",
     "WordTokenizer": "w2v.textbook.tokenizer",

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import TypeVar
 
-import numpy as np
-
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
 Choice = TypeVar("Choice", bound=str)
@@ -46,7 +44,11 @@ def real_number(
 
 def true_or_false(name: str, value: object) -> bool:
     """Accept only a bool: the string ``"false"`` would otherwise count as true."""
-    if not isinstance(value, bool | np.bool_):
+    if isinstance(value, bool):
+        return value
+    import numpy as np  # only now, since the command line's parser must not wait for it
+
+    if not isinstance(value, np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

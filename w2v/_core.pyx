@@ -10,12 +10,12 @@ order of every sum and product matters, and the original's quirks are kept, and 
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp, log, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 import numpy as np
 
+include "_interrupts.pxi"
 include "_negatives.pxi"
 
 cdef enum:
@@ -28,6 +28,7 @@ cdef enum:
 @cython.boundscheck(True)
 cpdef double[::1] lookup(double[:, ::1] table, Py_ssize_t word):
     """A word's vector is a row of a table. This is the row itself, not a copy."""
+    allow_interrupt(table.shape[1])
     return table[word]
 
 
@@ -56,7 +57,7 @@ def cosines(const double[:, ::1] table, const double[::1] u):
     cdef Py_ssize_t word
     for word in range(table.shape[0]):
         result[word] = cosine(u, table[word])
-        PyErr_CheckSignals()
+        allow_interrupt(table.shape[1])
     return np.asarray(result)
 
 
@@ -120,7 +121,6 @@ cdef class Trainer:
     cdef Py_ssize_t window_size, negative_num
     cdef bint cbow
     cdef double[::1] mean  # of a CBOW window's vectors
-    cdef Py_ssize_t work  # numbers updated since the last look for Ctrl-C
 
     def __init__(
         self, w_in, w_out, NegativeSampler negatives not None, *, window_size, negative_num, cbow
@@ -172,7 +172,6 @@ cdef class Trainer:
         for _ in range(self.negative_num):
             noise = self.negatives.draw(centre, context)
             loss += update_negative_pair(u, lookup(self.w_out, noise), rate)
-            self.allow_interrupt()
         return loss
 
     cdef double cbow_sample(self, const int32_t[::1] window, Py_ssize_t middle, double rate):
@@ -187,7 +186,6 @@ cdef class Trainer:
         for near in range(window.shape[0]):
             if near != middle:
                 add_scaled(self.mean, 1.0, lookup(self.w_in, window[near]))
-                self.allow_interrupt()
         for d in range(self.mean.shape[0]):
             self.mean[d] *= share
 
@@ -214,13 +212,3 @@ cdef class Trainer:
                 u = lookup(self.w_in, window[near])
                 for d in range(u.shape[0]):
                     u[d] += (step * v[d]) * share
-                self.allow_interrupt()
-
-    cdef inline void allow_interrupt(self):
-        """Let Ctrl-C through now and then: with extreme settings one sample can take minutes."""
-        self.work += self.w_in.shape[1] + 100
-        if self.work > 50_000_000:
-            self.work = 0
-            with nogil:  # other threads get a turn too
-                pass
-            PyErr_CheckSignals()

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
 from w2v.data.files import TextFile
-from w2v.data.rules import SPLITS
+from w2v.settings import SPLITS
 from w2v.textbook.tokenizer import WordTokenizer
 from w2v.textbook.word2vec import Word2Vec
 

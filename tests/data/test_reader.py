@@ -110,7 +110,7 @@ def test_min_count_can_follow_the_size():
     corpus, rules = read_corpus([["a"] * 99_999 + ["b"]], min_count=None)
     assert (corpus.words, rules.min_count) == (["a"], 2)
     with pytest.raises(ValueError, match=r"min_count=5 .* highest count is 2"):
-        read_corpus([["a", "b", "a"]])
+        read_corpus([["a", "b", "a"]], min_count=5)
 
 
 def test_known_words_keep_their_rows():

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,8 +15,7 @@ import pytest
 import w2v
 from w2v.cli import main
 from w2v.data.files import TextFile
-from w2v.data.reader import read_corpus
-from w2v.data.shares import Share
+from w2v.data.sources import Files
 from w2v.training.mpi.exchange import Schedule
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
@@ -241,8 +239,8 @@ def test_mpi4py_is_needed_only_for_distributed_runs():
     assert "pip install mpi4py" in done.stderr.splitlines()[-1]
 
 
-def share_of(rank, size):
-    return Share(SimpleNamespace(rank=rank, size=size, from_leader=lambda value: value))
+def share_of(paths, index, n_shares, column=None):
+    return Files(paths, column, None).share(index, n_shares, lambda summary, problem: None).files
 
 
 @pytest.mark.parametrize("size", [2, 3, 7, 40])
@@ -253,7 +251,7 @@ def test_shares_hold_every_line_once_and_in_order(content, size):
     Path("shards/b2.txt").write_bytes(content.encode())
     for paths in (["shards/b2.txt"], sorted(map(str, Path("shards").iterdir()))):
         files = [TextFile(path, None) for path in paths]
-        parts = [part for r in range(size) for part in share_of(r, size).of_files(files, None)]
+        parts = [part for r in range(size) for part in share_of(paths, r, size)]
         ours, whole = (
             [words for f in some for line in f.lines() if (words := line.strip("\ufeff").split())]
             for some in (parts, files)
@@ -263,7 +261,7 @@ def test_shares_hold_every_line_once_and_in_order(content, size):
 
 def test_one_endless_line_is_cut_between_words():
     Path("line.txt").write_text("größe wort " * 100_000, "utf-8")
-    parts = [share_of(r, 3).of_files([TextFile("line.txt", None)], None)[0] for r in range(3)]
+    parts = [share_of(["line.txt"], r, 3)[0] for r in range(3)]
     counts = [Counter("".join(part.lines()).split()) for part in parts]
     assert sum(counts, Counter()) == {"größe": 100_000, "wort": 100_000}
     assert all(abs(count["wort"] - 33_333) < 3 for count in counts)
@@ -271,10 +269,10 @@ def test_one_endless_line_is_cut_between_words():
 
 def test_a_table_is_never_cut_and_a_stream_is_refused():
     Path("t.csv").write_text('text\n"a\nb"\n' * 50)
-    files = [TextFile("t.csv", None)]
-    assert [file for r in range(4) for file in share_of(r, 4).of_files(files, "text")] == files
+    [whole] = [file for r in range(4) for file in share_of(["t.csv"], r, 4, "text")]
+    assert "".join(whole.lines()) == Path("t.csv").read_bytes().decode()
     with pytest.raises(ValueError, match="standard input is a stream"):
-        read_corpus("-", share=share_of(0, 2))
+        share_of(["-"], 0, 2)
 
 
 def test_frequent_rows_are_merged_often_and_every_row_by_a_steps_end():

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from w2v import GloVe
 from w2v.data import store
 from w2v.data.corpus import Corpus
+from w2v.settings import Settings
 from w2v.training.glove import blocks, counting
 
 
@@ -82,8 +83,8 @@ def test_a_count_goes_on_growing_past_the_precision_of_float32():
 def test_spilled_blocks_hold_each_pair_once_and_tasks_share_no_word(
     sentences, spilling, tmp_path, threads
 ):
-    config = GloVe.Config(window_size=4, x_max=5, weight_exponent=0.5)
-    arranged = blocks.Blocks(Corpus.from_ids(sentences, 97), config, threads, threads)
+    settings = Settings(embed_dim=100, window_size=4, x_max=5, rand_seed=0)
+    arranged = blocks.Blocks(Corpus.from_ids(sentences, 97), settings, 0.5, threads, threads)
     assert arranged.order(0) != arranged.order(1)
     seen = []
     for step in arranged.order(1):

@@ -1,1 +1,1 @@
-"""Read, split, count and encode text."""
+"""Read, split, count and encode every kind of input."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SENTENCE_END = -1
+_BLOCK = 1 << 22  # ids searched at a time
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Corpus:
     ids: NDArray[np.int32]
     counts: NDArray[np.int64]
     words: Sequence[str | int]
-    shares: int = 1  # ``ids`` is one of this many parts of the text, which train side by side
+
+    @property
+    def n_tokens(self) -> int:
+        """The length of the text, in which a word counts each time that it occurs."""
+        return int(self.counts.sum())
 
     @classmethod
     def from_ids(
@@ -50,8 +55,8 @@ class Corpus:
         if window <= 32:  # not worth a pass over the corpus
             return window
         longest, last_end = 1, -1
-        for start in range(0, len(self.ids), 1 << 22):
-            ends = start + np.flatnonzero(self.ids[start : start + (1 << 22)] == SENTENCE_END)
+        for start in range(0, len(self.ids), _BLOCK):
+            ends = start + np.flatnonzero(self.ids[start : start + _BLOCK] == SENTENCE_END)
             longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
             last_end = int(ends.max(initial=last_end))
         return min(window, longest)

@@ -1,78 +1,59 @@
 """Read any kind of input into a Corpus."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from w2v._checks import whole_number
 from w2v.data.corpus import Corpus
-from w2v.data.rules import Split, TextRules
+from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, choose_vocabulary, default_min_count
-from w2v.data.sources import scan_source
-
-if TYPE_CHECKING:
-    from w2v.data.shares import Share
+from w2v.data.sources import Source, as_source
+from w2v.settings import TEXT, Settings
 
 
 def read_corpus(
-    source: str | os.PathLike[str] | Iterable[Any],
+    source: object,
     *,
-    split: Split | None = None,
-    column: str | None = None,
-    encoding: str | None = None,
-    phrases: int | None = None,
-    min_count: int | None = 5,
-    max_vocab_size: int | None = None,
-    threads: int = 1,
     rules: TextRules | None = None,
     known: Sequence[str | int] = (),
-    progress: bool = False,
-    share: "Share | None" = None,
+    pool: Callable[[Scan, int | None], int] | None = None,
+    **keywords: Any,
 ) -> tuple[Corpus, TextRules]:
     """Read ``source`` once, and return it as ids with the rules that made its keys.
 
     Args:
-        source: A file, a folder, "-" for standard input, ``Path``s, or an iterable of sentences.
-        phrases: The number of passes that join pairs of words; True is one.
-        min_count: None chooses by the corpus's size. The rules returned hold the value used.
-        max_vocab_size: A cap on all words, though known words are never dropped.
+        source: A ``Source``, or anything that ``as_source`` makes one of.
         rules: A saved model's rules, applied as they are.
         known: Keys that take the first ids, in this order, whatever their counts.
-        share: Read only this part of ``source``. The words and counts are still those of all.
+        pool: For a source that is a share of a larger text. ``pool(scan, min_count)`` gives the
+            scan the counts of all that text, and returns the ``min_count`` to use.
+        keywords: The text settings of ``w2v.train``, and ``threads`` and ``progress``.
     """
-    passes = whole_number("phrases", 1 if phrases is True else phrases or 0, 0)
-    if min_count is not None:
-        min_count = whole_number("min_count", min_count, 1)
-    if max_vocab_size is not None:
-        max_vocab_size = whole_number("max_vocab_size", max_vocab_size, 1)
-    threads = whole_number("threads", threads, 1)
-    if rules is not None and passes:
+    given = Settings(**keywords)
+    source = source if isinstance(source, Source) else as_source(source, given)
+    settings = Settings(**{**source.defaults, **given.of(TEXT)})
+    if rules is not None and given.phrases:
         raise ValueError("phrases= (--phrases) cannot be used: the saved model's own phrases apply")
-    if not isinstance(column, str | None):
-        raise TypeError(f"column must be a column's name, not {column!r}")
-    try:
-        "".encode(encoding or "utf-8")
-    except LookupError:
-        raise ValueError(f"there is no text encoding named {encoding!r}") from None
-    chosen = rules.with_split(split) if rules else TextRules("words" if split is None else split)
+    chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
-    with _progress(progress) as on_ids, closing((scan := Scan(known, threads, on_ids)).store):
-        allow_tokens = split is None or rules is not None
-        has_tokens = scan_source(scan, source, chosen, column, encoding, allow_tokens, share)
-        _join_saved_phrases(scan, chosen)
-        if share:
-            has_tokens, min_count = share.pool(scan, has_tokens, min_count, len(known))
-        if has_tokens:
-            chosen = rules or TextRules("whitespace")
-        if not len(scan.order):
-            raise ValueError("the corpus has no words")
-        min_count = min_count or default_min_count(int(scan.counts.sum()))
-        chosen = replace(_with_phrases(scan, chosen, passes, min_count), min_count=min_count)
-        return _encode(scan, min_count, max_vocab_size, len(known)), chosen
+    with _progress(bool(given.progress)) as on_ids:
+        scan = Scan(known, given.threads or 1, on_ids)
+        scan.must_be_text = given.split is not None and rules is None
+        with closing(scan.store):
+            source.scan(scan, chosen)
+            _join_saved_phrases(scan, chosen)
+            min_count = pool(scan, settings.min_count) if pool else settings.min_count
+            if not len(scan.order):
+                raise ValueError("the corpus has no words")
+            min_count = min_count or default_min_count(int(scan.counts.sum()))
+            if scan.has_token_lists:
+                chosen = rules or TextRules("whitespace")
+            chosen = _with_phrases(scan, chosen, given.phrases or 0, min_count)
+            corpus = _encode(scan, min_count, settings.max_vocab_size)
+            return corpus, replace(chosen, min_count=min_count)
 
 
 def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
@@ -95,8 +76,8 @@ def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> 
     return rules
 
 
-def _encode(scan: Scan, min_count: int, max_vocab_size: int | None, n_known: int) -> Corpus:
-    chosen = choose_vocabulary(scan.counts, scan.order, min_count, max_vocab_size, n_known)
+def _encode(scan: Scan, min_count: int, max_vocab_size: int | None) -> Corpus:
+    chosen = choose_vocabulary(scan.counts, scan.order, min_count, max_vocab_size, scan.n_known)
     counts = scan.counts[chosen]
     if not counts.any():
         highest = scan.counts.max()
@@ -114,7 +95,7 @@ def _encode(scan: Scan, min_count: int, max_vocab_size: int | None, n_known: int
         warnings.warn(
             "nearly every sentence has only one word of the vocabulary, and so no context; "
             "a sentence is a whole line or string, or a list of separate tokens",
-            stacklevel=4,
+            stacklevel=6,
         )
     return Corpus(ids, counts, scan.lexicon.keys(chosen))
 

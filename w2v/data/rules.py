@@ -7,18 +7,18 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from w2v.data import characters
+from w2v.settings import check_split
 
 if TYPE_CHECKING:
     from w2v.data._split import Splitter
 
-SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
 Split = str | Callable[[str], Iterable[str]]
 Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class TextRules:
-    """``split`` is one of ``SPLITS``, a function, or None for a function that was not passed again.
+    """``split`` is a name, a function, or None for a function that was not passed again.
 
     ``phrases`` holds the pairs that each pass joins. ``min_count`` records the threshold that
     chose the vocabulary, and has no effect on later text.
@@ -29,10 +29,8 @@ class TextRules:
     min_count: int = field(default=1, compare=False)
 
     def __post_init__(self) -> None:
-        if not (self.split is None or callable(self.split) or self.split in SPLITS):
-            raise ValueError(
-                f"split must be one of {', '.join(SPLITS)} or a function, not {self.split!r}"
-            )
+        if self.split is not None:
+            check_split("split", self.split)
 
     @property
     def lowers(self) -> bool:

@@ -76,7 +76,9 @@ class Scan:
     ) -> None:
         self.lexicon = Lexicon()
         self.store = IdStore()
-        self.threads = threads
+        self.threads, self.n_known = threads, len(known)
+        self.has_token_lists = False  # whether any of the input came already split
+        self.must_be_text = False  # whether that is an error, because a split was asked for
         self._on_ids = on_ids
         self.lexicon.encode(known)
         if len(self.lexicon) != len(known):

@@ -1,6 +1,7 @@
 """Scan sentences given in Python: raw strings, token lists and integer ids."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,27 @@ from w2v.data.scan import BLOCK_BYTES, Scan, Text
 
 BATCH_IDS = 1 << 16
 _ARRAYS = (np.ndarray, np.memmap)  # not masked arrays, whose hidden values are no ids
+
+
+def peek(items: Iterable[Any]) -> tuple[list[Any], Iterable[Any]]:
+    """Return a list of the first item, if there is one, and all the items."""
+    rest = iter(items)
+    first = list(islice(rest, 1))
+    return first, items if isinstance(items, np.ndarray) else chain(first, rest)
+
+
+def add_sequences(scan: Scan, sequences: Iterable[Any], rules: TextRules) -> None:
+    """Scan raw strings or token lists, whichever the first one is."""
+    first, sequences = peek(sequences)
+    if not first:
+        return
+    if isinstance(first[0], str):
+        add_sentences(scan, sequences, rules)
+    elif scan.must_be_text and isinstance(first[0], Iterable):
+        raise ValueError("split= (--split) applies to text; token lists are taken as they are")
+    else:
+        scan.has_token_lists = True
+        add_token_lists(scan, sequences)
 
 
 def add_sentences(scan: Scan, sentences: Iterable[Any], rules: TextRules) -> None:

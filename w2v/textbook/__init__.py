@@ -1,1 +1,1 @@
-"""The mirror of the textbook's C++ classes."""
+"""The mirror of the textbook's C++ classes, and ``GloVe`` in the same style."""

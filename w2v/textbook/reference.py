@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from w2v import _core
 from w2v._machine import require_memory
 from w2v.data.corpus import Corpus
-from w2v.training.config import Config, Mode
+from w2v.settings import Mode
+from w2v.textbook.config import Config
 
 _FILL_CHUNK = 1 << 16  # table entries drawn at a time
 _STEP_WORK = 20_000_000  # table entries updated per step: a few hundredths of a second

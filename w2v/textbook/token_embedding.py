@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
 from w2v.data.corpus import as_ids
+from w2v.settings import MAX_EMBED_DIM
 from w2v.textbook.reference import initial_tables
-from w2v.training.config import MAX_EMBED_DIM
 
 
 class TokenEmbedding:

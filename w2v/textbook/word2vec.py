@@ -2,37 +2,31 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from w2v import settings
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
+from w2v.textbook.config import Config, as_settings
+from w2v.textbook.model import Model, Sentences, highest
 from w2v.textbook.reference import ReferenceEngine, ReferenceTables, initial_tables
-from w2v.training import config as settings
 from w2v.training.fast import FastEngine
-from w2v.training.model import Model, Sentences, highest
 from w2v.training.tables import Tables
 from w2v.vectors.context import context_probabilities, noise_weights
 
 
-class Word2Vec(Model[settings.Config]):
+class Word2Vec(Model[Config]):
     """Two tables with a row for each word id, and the means to train and query them."""
 
-    Config = settings.Config
+    Config = Config
     Mode = settings.Mode
     Objective = settings.Objective
 
-    def __init__(
-        self,
-        vocab_size: int | None = None,
-        config: settings.Config | None = None,
-        **unknown: object,
-    ) -> None:
-        super().__init__(vocab_size, config, settings.Config, unknown)
+    def _allocate(self) -> None:
         config = self.config
         shape, seed = (self.vocab_size, config.embed_dim), config.rand_seed
         self.tables: Tables | ReferenceTables = (
@@ -63,7 +57,7 @@ class Word2Vec(Model[settings.Config]):
                 )
             return ReferenceEngine(self.tables, corpus, config)
         seed = config.rand_seed % 2**32 + 2**32 * self._runs
-        engine = FastEngine(self.tables, corpus, config, seed, mobility, self.tree)
+        engine = FastEngine(self.tables, corpus, as_settings(config), seed, mobility, self.tree)
         if self._untouched:
             self.tables.widen(corpus.counts)
         self._untouched, self._runs, self.tree = False, self._runs + 1, engine.tree
@@ -89,12 +83,12 @@ class Word2Vec(Model[settings.Config]):
             raise ValueError("step needs engine='fast', with negative sampling or the softmax")
         if not inputs or bool(noise) != (objective == "negative-sampling"):
             raise ValueError("step needs inputs and, for negative sampling alone, negatives")
-        config = replace(
-            self.config, window_size=len(inputs), negative_num=max(len(noise), 1), subsample=0.0
+        one_window = as_settings(self.config).replace(
+            window_size=len(inputs), negative_num=max(len(noise), 1), subsample=0.0
         )
         corpus = Corpus.from_ids([*inputs, target], self.vocab_size)
         self._untouched = False
-        return FastEngine(self.tables, corpus, config, 0).train_one(inputs, target, noise)
+        return FastEngine(self.tables, corpus, one_window, 0).train_one(inputs, target, noise)
 
     def samples(self, sentences: Sentences) -> list[tuple[int, int]] | list[tuple[list[int], int]]:
         """List the samples of whole windows, before any subsampling or shrinking.

@@ -17,10 +17,11 @@ from w2v.training.loop import Position
 
 State = dict[str, NDArray[Any]]
 
-# Within an epoch, the time between saves: the longer of so many seconds and so many saves.
+# Within an epoch, saves are this many seconds apart, or this many times as long as one takes.
 INTERVAL, INTERVAL_IN_SAVES = 300.0, 20
 _PREFIX = "state."
-_BLOCK_ROWS = 1 << 12
+_BLOCK_ROWS = 1 << 12  # restored at a time
+_BLOCK_BYTES = 1 << 20  # hashed at a time
 
 
 class Checkpoint:
@@ -40,7 +41,7 @@ class Checkpoint:
 
     @property
     def threads(self) -> int | None:
-        """The saved run's. They set the order of work, so a smaller machine emulates them."""
+        """The saved run's number of threads. The result depends on it, so it is kept."""
         return self._saved.metadata["config"]["threads"] if self._saved else None
 
     @property
@@ -101,7 +102,7 @@ def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
     """Identify JSON data and arrays by their content."""
     sha = hashlib.sha256(json.dumps(plain).encode())
     for array in arrays:
-        rows = max(1, (1 << 20) // max(array[:1].nbytes, 1))
+        rows = max(1, _BLOCK_BYTES // max(array[:1].nbytes, 1))
         for row in range(0, len(array), rows):  # in pieces, so that Ctrl-C is heard
             sha.update(np.ascontiguousarray(array[row : row + rows]).data)
     return sha.hexdigest()[:12]
@@ -112,5 +113,5 @@ def _checksum(state: State) -> str:
 
 
 def _visible(vectors: Record) -> State:
-    """The arrays of a record, by the names they have in a state if they are part of it."""
+    """Return the arrays that a record already stores, under the names that a state uses."""
     return vectors.arrays | {"input": vectors.matrix}

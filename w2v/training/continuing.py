@@ -1,40 +1,47 @@
 """Going on from trained vectors: what is kept of them, and how far they may move."""
 
+import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import compress
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v import formats
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
+from w2v.settings import Settings
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
-from w2v.training.team import Team
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
 
-Freeze = bool | Iterable[Key] | None
 Floats = NDArray[np.float32]
 
-BACKGROUND_WORDS = 300_000  # how much of the old text the noise and the subsampling remember
-WORDS_FOR_OUTPUT = 300_000  # text from which a fresh W_out is worth as much as a guess
-WINDOW = 5  # of that guess
+BACKGROUND_TOKENS = 300_000  # how much of the old text the noise and the subsampling remember
+LOWEST_COUNT = 5  # assumed for the last word of vectors that come without counts
+
+# Without the old W_out, a little text cannot train a new word well. So its vector is first
+# estimated from the old words around it, and training moves it the further, the more text there is.
+HALFWAY_TOKENS = 300_000  # with this much new text, it takes half of its changes
+ENOUGH_TOKENS = 3_000_000  # with this much, no estimate is needed
+ESTIMATE_WINDOW = 5  # words on each side
+COMMON_SHARE = 1e-4  # old words with a greater share of the text count for less in the estimate
+TYPICAL_WORDS = 10_000  # the commonest old words, which show where vectors usually lie
 _BLOCK = 1 << 12  # rows handled at a time
 
 
 class Start:
     """Old vectors, whose words are the first rows of the new model. They are never changed."""
 
-    def __init__(self, vectors: WordVectors, freeze: Freeze) -> None:
+    def __init__(self, vectors: WordVectors, freeze: bool | Iterable[Key] | None) -> None:
         self.vectors = vectors
         self.config = vectors.config or {"table": "input"}
         self.config["embed_dim"] = vectors.embed_dim
-        # Where the counts are unknown, they follow Zipf's law down to 5.
-        ranks = np.arange(1, len(vectors) + 1, dtype=np.int64)
-        self.counts = 5 * len(vectors) // ranks if vectors.counts is None else vectors.counts
+        # Where the counts are unknown, Zipf's law stands in for them.
+        zipf = LOWEST_COUNT * len(vectors) // np.arange(1, len(vectors) + 1, dtype=np.int64)
+        self.counts = zipf if vectors.counts is None else vectors.counts
         self.frozen = np.zeros(len(vectors), bool)
         if freeze is None or isinstance(freeze, bool | np.bool_):
             self.frozen[:] = bool(freeze)
@@ -66,34 +73,66 @@ class Start:
         warnings.warn(
             "no word of start_from occurs in the corpus, so the new words' vectors will bear "
             "no relation to the old ones",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
-class Update:
-    """How ``corpus`` trains ``start`` further, with the settings in ``keywords``.
+def starting_point(settings: Settings) -> Start | None:
+    """Open ``start_from``, if it was given, and check that the other settings fit it."""
+    vectors = settings.start_from
+    if vectors is None:
+        if settings.freeze is not None and settings.freeze is not False:
+            raise ValueError("freeze keeps vectors of start_from, which was not given")
+        return None
+    if isinstance(vectors, str | os.PathLike):
+        vectors = WordVectors.from_record(formats.read(vectors))
+    if not isinstance(vectors, WordVectors):
+        raise TypeError(f"start_from must be WordVectors or a path, not {type(vectors).__name__}")
+    if not len(vectors):
+        raise ValueError("start_from has no words")
+    if settings.embed_dim not in (None, vectors.embed_dim):
+        raise ValueError(
+            f"embed_dim is {settings.embed_dim}, but start_from has {vectors.embed_dim}"
+        )
+    return Start(vectors, settings.freeze)
 
-    ``counts`` are for the noise and the subsampling, ``mobility`` is the share of its changes that
-    each row of the two tables takes, and ``tree`` is the old Huffman tree with the new words added.
-    Unless the old model ``has_output``, W_out starts afresh. It then knows only the new text and
-    would mislead the next update, so it is not to be saved.
+
+class Update:
+    """How ``corpus`` trains ``start`` further.
+
+    ``predicts`` is the method's. If ``corpus`` is only a share of the new text, ``add_up`` sums
+    an array over all the shares.
+
+    Attributes:
+        counts: What the noise and the subsampling go by.
+        total_counts: Those of the old and the new text together, unless the old are unknown.
+        mobility: For each row of the two tables, the share of its changes that it takes.
+        tree: The old Huffman tree, with the new words added.
+        has_output: Whether the old W_out is used. A fresh one knows only the new text and would
+            mislead the next update, so it is not saved.
     """
 
     def __init__(
-        self, start: Start, corpus: Corpus, keywords: Mapping[str, Any], team: Team
+        self,
+        start: Start,
+        corpus: Corpus,
+        settings: Settings,
+        predicts: bool,
+        add_up: Callable[[Floats], Floats],
     ) -> None:
         self._old = old = start.vectors
         self._corpus, self._n_old = corpus, len(old)
-        self._was_sum, self._is_sum = start.config["table"] == "sum", keywords["table"] == "sum"
-        n_new, n_words = len(corpus.counts) - len(old), int(corpus.counts.sum())
+        self._was_sum, self._is_sum = start.config["table"] == "sum", settings.table == "sum"
+        n_new, n_tokens = len(corpus.counts) - len(old), corpus.n_tokens
 
         # W_out belongs to one task, and a tree to one vocabulary, which limit= may have cut short.
         # GloVe's fits only with biases and counts of the old text, which a file does not hold.
         arrays = old.record.arrays
         tree = arrays.get("tree")
         self.has_output = (
-            all(start.config.get(key) == keywords.get(key) for key in ("mode", "objective"))
-            and keywords["mode"] != "glove"
+            predicts
+            and start.config.get("mode") == settings.mode
+            and start.config.get("objective") == settings.objective
             and "output" in arrays
             and (tree is None or len(tree) == 2 * len(old))
         )
@@ -104,20 +143,21 @@ class Update:
         self._before = before = np.pad(start.counts, (0, n_new))
         n_before = int(before.sum())
         self.total_counts = None if old.counts is None else before + corpus.counts
-        # Against noise drawn from a few lines alone, nothing in those lines would stand out.
-        background = before * min(1, BACKGROUND_WORDS / max(n_before, 1))
-        self.counts = corpus.counts + np.round(background).astype(np.int64)
+        self.counts = corpus.counts
+        if predicts:  # against noise from a few lines alone, nothing in them would stand out
+            background = before * min(1, BACKGROUND_TOKENS / max(n_before, 1))
+            self.counts = corpus.counts + np.round(background).astype(np.int64)
 
         # A word moves by the new text's share of all its occurrences. At a rate that suits new
         # words, a few lines would otherwise overrule what it learnt from millions.
         frozen = np.pad(start.frozen, (0, n_new))
         share = _share(corpus.counts, before) * ~frozen
-        self._guesses: tuple[NDArray[np.intp], Floats] | None = None
+        self._estimates: tuple[NDArray[np.intp], Floats] | None = None
         if not self.has_output:
             outputs = np.ones_like(share)
-            if n_words < 10 * WORDS_FOR_OUTPUT:
-                self._guesses = self._guess(team)
-                share[self._guesses[0]] = n_words / (n_words + min(n_before, WORDS_FOR_OUTPUT))
+            if n_tokens < ENOUGH_TOKENS:
+                self._estimates = self._estimate(add_up)
+                share[self._estimates[0]] = n_tokens / (n_tokens + min(n_before, HALFWAY_TOKENS))
         # Output rows move further. Held as tightly, they would leave new words to absorb all that
         # is particular to the new text, and those would then resemble mainly one another.
         elif self.tree is not None:
@@ -141,8 +181,8 @@ class Update:
                 tables.output[rows] = old.record.arrays["output"][rows]
                 if self._was_sum:
                     tables.input[rows] -= tables.output[rows]
-        if self._guesses:
-            tables.input[self._guesses[0]] = self._guesses[1]
+        if self._estimates:
+            tables.input[self._estimates[0]] = self._estimates[1]
         if not tables.is_finite():
             raise ValueError("start_from holds numbers that are not finite, or far too large")
 
@@ -154,29 +194,30 @@ class Update:
         # Splitting a sum and adding it up again would round.
         np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
 
-    def _guess(self, team: Team) -> tuple[NDArray[np.intp], Floats]:
-        """Place new words where the old words around them differ from the usual context.
+    def _estimate(self, add_up: Callable[[Floats], Floats]) -> tuple[NDArray[np.intp], Floats]:
+        """Estimate each new word's vector from the old words near it in the text.
 
-        Return the rows that have such words, and their vectors.
+        It points the way in which their vectors differ from those of an average context. Return
+        the rows of the new words that have any old word near them, and their vectors.
         """
         ids, matrix, before = self._corpus.ids, self._old.matrix, self._before[: self._n_old]
-        weights = np.sqrt(1e-4 * (before.sum() + 1) / np.maximum(before, 1)).clip(max=1)
-        common = np.argsort(-before, kind="stable")[:10_000]
+        weights = np.sqrt(COMMON_SHARE * (before.sum() + 1) / np.maximum(before, 1)).clip(max=1)
+        common = np.argsort(-before, kind="stable")[:TYPICAL_WORDS]
         typical = matrix[common]
         usual = np.average(_unit(typical), 0, weights[common] * (before[common] + 1))
         sums = np.zeros((len(self._before) - self._n_old, matrix.shape[1]), np.float32)
         places, sentences = np.flatnonzero(ids >= self._n_old), np.cumsum(ids < 0)
         for block in _blocks(len(places)):
             at, context = places[block], np.zeros((len(places[block]), matrix.shape[1]), np.float32)
-            for offset in range(-WINDOW, WINDOW + 1):
+            for offset in range(-ESTIMATE_WINDOW, ESTIMATE_WINDOW + 1):
                 near = (at + offset).clip(0, len(ids) - 1)
                 found = (sentences[near] == sentences[at]) & (ids[near] >= 0)
                 found &= (ids[near] < self._n_old) & (near == at + offset)
                 words = ids[near[found]]
-                closeness = (WINDOW + 1 - abs(offset)) * weights[words, None]
+                closeness = (ESTIMATE_WINDOW + 1 - abs(offset)) * weights[words, None]
                 context[found] += closeness * (_unit(matrix[words]) - usual)
             np.add.at(sums, ids[at] - self._n_old, context)
-        sums = np.sum(team.gather(sums), axis=0)
+        sums = add_up(sums)
         rows, centre = np.flatnonzero(sums.any(axis=1)), typical.mean(axis=0)
         spread = np.linalg.norm(typical - centre, axis=1).mean()
         return self._n_old + rows, centre + spread * _unit(sums[rows])

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
+from w2v.settings import Mode, Objective, Settings
 from w2v.training import subsampling
-from w2v.training.config import Config, Mode, Objective
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
@@ -41,16 +41,18 @@ class FastEngine:
     The tables are its whole state: every random choice follows from ``seed`` and the position.
     A row whose ``mobility`` is below 1 takes only that share of its changes.
     ``tree`` is the Huffman tree that W_out was trained with before, if any.
+    ``corpus`` is one of ``shares`` parts of the text, which other engines train side by side.
     """
 
     def __init__(
         self,
         tables: Tables,
         corpus: Corpus,
-        config: Config,
+        config: Settings,
         seed: int,
         mobility: NDArray[np.float32] | None = None,
         tree: NDArray[np.int32] | None = None,
+        shares: int = 1,
     ) -> None:
         self.tables, self._config = tables, config
         self.tree = tree
@@ -75,7 +77,6 @@ class FastEngine:
         if softmax:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
-        shares = corpus.shares
         chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
@@ -89,7 +90,7 @@ class FastEngine:
         self.sampler = _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
-            _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent)),
+            _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent or 0)),
             seed % 2**64,
             config.window_size,
             reach,
@@ -186,7 +187,7 @@ def _effective_size(weights: NDArray[np.float64]) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def _samples_per_epoch(corpus: Corpus, config: Config, keep: NDArray[np.float64]) -> float:
+def _samples_per_epoch(corpus: Corpus, config: Settings, keep: NDArray[np.float64]) -> float:
     """An estimate, with the length of sentences taken from the start of the corpus."""
     head = corpus.ids[: 1 << 20]
     kept = float(keep[head[head >= 0]].sum())
@@ -197,7 +198,7 @@ def _samples_per_epoch(corpus: Corpus, config: Config, keep: NDArray[np.float64]
     return per_word * kept * len(corpus.ids) / len(head)
 
 
-def _refuse_slow_softmax(samples: float, vocab_size: int, config: Config) -> None:
+def _refuse_slow_softmax(samples: float, vocab_size: int, config: Settings) -> None:
     work = config.epochs * samples * vocab_size * (config.embed_dim + ROW_OVERHEAD)
     if (hours := work / SOFTMAX_WORK_PER_HOUR) > 1:
         raise ValueError(

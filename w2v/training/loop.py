@@ -6,7 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
+
+from w2v.training.tables import Tables
 
 
 class Engine(Protocol):
@@ -25,6 +28,11 @@ class Engine(Protocol):
 
 
 class ResumableEngine(Engine, Protocol):
+    """What ``w2v.train`` needs of an engine, to save a run and to hand back its vectors."""
+
+    tables: Tables
+    tree: NDArray[np.int32] | None  # the Huffman tree whose inner nodes are W_out's rows, if any
+
     def state(self) -> dict[str, NDArray[Any]]:
         """Return the live arrays that training changes. Writing to them restores a checkpoint."""
 

@@ -1,98 +1,79 @@
 """One run from a corpus to keyed vectors, with its checkpoints and callbacks."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._checks import INT32_MAX
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.formats import Record
-from w2v.textbook.word2vec import Word2Vec
-from w2v.training.continuing import Floats, Start, Update
-from w2v.training.defaults import Settings
-from w2v.training.fast import FastEngine
-from w2v.training.glove.engine import GloVeEngine
-from w2v.training.glove.model import GloVe
+from w2v.settings import MODEL
+from w2v.training.continuing import Floats, Update
 from w2v.training.loop import Position, run_epochs
-from w2v.training.team import Team
+from w2v.training.plan import Plan
 from w2v.vectors.word_vectors import WordVectors
-
-if TYPE_CHECKING:
-    from w2v.training.checkpoint import Checkpoint
-
-Callback = Callable[[int, float, WordVectors], object]
 
 
 class Run:
-    """``corpus`` has this rank's sentences, and the counts of the whole ``team``'s."""
+    """``corpus`` has this process's sentences, and the counts of the whole team's."""
 
-    def __init__(
-        self, corpus: Corpus, rules: TextRules, settings: Settings, start: Start | None, team: Team
-    ) -> None:
-        self._corpus, self._rules, self._settings = corpus, rules, settings
-        self._start, self._team = start, team
-        self._n_words = int(corpus.counts.sum())
-        self._update = update = Update(start, corpus, settings.keywords, team) if start else None
-        size, config = len(corpus.words), settings.config
-        if team.rank:  # each rank needs noise words of its own
-            config = replace(config, rand_seed=(config.rand_seed + 104_729 * team.rank) % INT32_MAX)
-        model = GloVe(size, config) if isinstance(config, GloVe.Config) else Word2Vec(size, config)
-        if update and isinstance(model, Word2Vec):
-            corpus, model.tree = replace(corpus, counts=update.counts), update.tree
-        self._sampled = corpus
-        engine = model.engine(corpus, update.mobility if update else None)
-        assert isinstance(engine, FastEngine | GloVeEngine)
-        self._engine, self._tables = engine, engine.tables
-        self._tree = model.tree if isinstance(model, Word2Vec) else None
+    def __init__(self, plan: Plan, corpus: Corpus, rules: TextRules) -> None:
+        self._plan, self._corpus, self._rules = plan, corpus, rules
+        self._settings = settings = plan.settings_for(corpus)
+        method, team, update = plan.method, plan.team, None
+        if plan.start:
+            update = Update(plan.start, corpus, settings, method.predicts, team.add_up)
+        self._update = update
+        self._sampled = replace(corpus, counts=update.counts) if update else corpus
+        self._engine = method.engine(self._sampled, team.reseeded(settings), update, team.size)
+        self._tables = self._engine.tables
         if update:
             update.load(self._tables)
         self._position = Position()
 
-    def train(
-        self, checkpoint: "Checkpoint | None", callback: Callback | None, progress: bool
-    ) -> WordVectors:
-        """Only the team's leader has a checkpoint or a callback."""
-        team = self._team
+    def train(self) -> WordVectors:
+        """Run the epochs that are left, and save the result if there is an ``output``."""
+        settings, team, checkpoint = self._settings, self._plan.team, self._plan.checkpoint
         if team.from_leader(checkpoint is not None):
-            identity = self._identity()
+            identity = self._identity()  # the whole team takes part in this
             if checkpoint:
                 self._position = checkpoint.resume(identity, self._state())
-        self._position = team.from_leader(self._position)
-        engine = team.link(self._engine, self._sampled, self._settings.config)
+        self._position = position = team.from_leader(self._position)
+        engine = team.link(self._engine, self._sampled, settings)
         if checkpoint:
             checkpoint.begin(engine.steps)
-        epochs = self._settings.config.epochs
+        n_tokens, progress = self._corpus.n_tokens, bool(settings.progress)
         steps = run_epochs(
-            engine, epochs, self._position, words_per_epoch=self._n_words, progress=progress
+            engine, settings.epochs, position, words_per_epoch=n_tokens, progress=progress
         )
         with closing(steps):
-            for position in steps:
+            for _ in steps:
                 # The loop has checked the tables only at an epoch's end.
                 if checkpoint and (
                     position.step == 0
                     or (checkpoint.due and not engine.has_diverged(position.epoch_loss()))
                 ):
                     checkpoint.save(self._snapshot(), self._state(), position)
-                if position.step == 0 and team.from_leader(self._told_to_stop(callback)):
+                if position.step == 0 and team.from_leader(self._told_to_stop()):
                     break
-        if not self._position.samples:
+        if not position.samples:
             raise ValueError(
                 "there was nothing to train on: no sentence had two words left "
                 "after min_count and subsample"
             )
-        return self._vectors(keep=False)
+        vectors = self._vectors(keep=False)
+        if settings.output is not None:
+            vectors.save(settings.output)
+        return vectors
 
-    def _told_to_stop(self, callback: Callback | None) -> bool:
+    def _told_to_stop(self) -> bool:
+        callback, position = self._settings.callback, self._position
         if callback is None:
             return False
-        answer = callback(
-            self._position.epoch, self._position.history[-1], self._vectors(keep=True)
-        )
+        answer = callback(position.epoch, position.history[-1], self._vectors(keep=True))
         return answer is True or answer is np.True_
 
     def _vectors(self, *, keep: bool) -> WordVectors:
@@ -107,11 +88,11 @@ class Run:
         return self._record(self._tables.input, self._tables.output)
 
     def _record(self, matrix: Floats, output: Floats) -> Record:
-        """``matrix`` is W_in, and becomes the returned table in place."""
+        """Turn ``matrix`` from W_in into the returned table, in place, and describe the run."""
         counts: NDArray[np.int64] | None = self._corpus.counts
         arrays: dict[str, Any] = {"output": output}
-        if self._tree is not None:
-            arrays["tree"] = self._tree
+        if self._engine.tree is not None:
+            arrays["tree"] = self._engine.tree
         if self._update:
             self._update.finish(matrix, output)
             counts, arrays = self._update.total_counts, arrays if self._update.has_output else {}
@@ -119,7 +100,7 @@ class Run:
             matrix += output
         metadata = {
             "text": self._rules.to_dict(),
-            "config": self._settings.keywords | {"min_count": self._rules.min_count},
+            "config": self._settings.of(MODEL) | {"min_count": self._rules.min_count},
             "history": list(self._position.history),
         }
         return Record(self._corpus.words, matrix, counts, arrays, metadata)
@@ -130,17 +111,17 @@ class Run:
         return others | {"input": self._tables.input, "output": self._tables.output}
 
     def _identity(self) -> dict[str, Any]:
-        """All that decides the result."""
+        """Describe all that decides the result, so that a checkpoint can tell another run."""
         from w2v.training.checkpoint import digest
 
-        corpus, start, text = self._corpus, self._start, self._rules.to_dict()
-        shares = self._team.gather(digest(None, [corpus.ids]))
+        corpus, start, text = self._corpus, self._plan.start, self._rules.to_dict()
+        shares = self._plan.team.gather(digest(None, [corpus.ids]))
         content = digest([list(corpus.words), text["phrases"], shares])
-        identity = self._settings.keywords | {
+        identity = self._settings.of(MODEL) | {
             "split": text["split"],
             "min_count": text["min_count"],
-            "the number of ranks": self._team.size,
-            "the corpus": f"{self._n_words:,} words, {len(corpus.words):,} distinct (#{content})",
+            "the number of ranks": self._plan.team.size,
+            "the corpus": f"{corpus.n_tokens:,} words, {len(corpus.words):,} distinct (#{content})",
         }
         if start:
             old = start.vectors.record

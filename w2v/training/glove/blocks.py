@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from w2v._machine import parallel_map
 from w2v.data.corpus import Corpus
+from w2v.settings import Settings
 from w2v.training.glove import counting
 from w2v.training.glove._counts import make_cells
-from w2v.training.glove.config import Config
-from w2v.training.glove.counting import Ints, Longs
+from w2v.training.glove.counting import Int32s, Int64s
 from w2v.training.kernels import _sampler
 
 # Each round brings every row into the cache once, so groups are few.
@@ -35,30 +35,33 @@ class Blocks:
     A row's cells in one block stay together, so its vectors stay in the cache.
     """
 
-    def __init__(self, corpus: Corpus, config: Config, workers: int, threads: int) -> None:
+    def __init__(
+        self, corpus: Corpus, settings: Settings, weight_exponent: float, workers: int, threads: int
+    ) -> None:
         groups = 1
         while groups < min(max(MIN_GROUPS, 2 * workers), MAX_GROUPS):
             if groups**2 * MIN_BLOCK_IDS > len(corpus.ids):
                 break
             groups *= 2
-        self._groups, self._seed = groups, config.rand_seed
-        words, firsts = _shuffled_groups(len(corpus.counts), groups, config.rand_seed)
-        matrix = counting.count(corpus, config.window_size, words, threads)
+        self._groups, self._seed = groups, settings.rand_seed
+        words, firsts = _shuffled_groups(len(corpus.counts), groups, settings.rand_seed)
+        matrix = counting.count(corpus, settings.window_size, words, threads)
         largest = int(np.diff(matrix.starts[firsts]).max())
         self._bands = max(
             min(MIN_BANDS, largest // MIN_BAND_CELLS),
-            1 + largest // min(BAND_CELLS, BAND_WORK // config.embed_dim),
+            1 + largest // min(BAND_CELLS, BAND_WORK // settings.embed_dim),
         )
         self.steps = groups * self._bands
         self._edges: list[list[int]] = []  # for each group and band, where its blocks start
-        self.cells = counting.stored(self._arrange(matrix, firsts, config, threads), 4)
+        cells = self._arrange(matrix, firsts, settings.x_max, weight_exponent, threads)
+        self.cells = counting.stored(cells, 4)
 
     def order(self, epoch: int) -> list[int]:
         """List the steps in the order that this epoch takes them."""
         keys = _random_keys(self.steps, self._seed, 1 + epoch)
         return [int(step) for step in np.argsort(keys, kind="stable")]
 
-    def tasks(self, step: int) -> list[list[Ints]]:
+    def tasks(self, step: int) -> list[list[Int32s]]:
         """List the step's tasks, which share no word. Each is one or two blocks of cells."""
         round_, band = divmod(step, self._bands)
         pairs = [(g, g ^ round_) for g in range(self._groups) if g <= g ^ round_]
@@ -66,18 +69,21 @@ class Blocks:
             [self._block(a, band, b), self._block(b, band, a)][: 1 + (a != b)] for a, b in pairs
         ]
 
-    def _block(self, word_group: int, band: int, context_group: int) -> Ints:
+    def _block(self, word_group: int, band: int, context_group: int) -> Int32s:
         edges = self._edges[word_group * self._bands + band]
         return self.cells[edges[context_group] : edges[context_group + 1]]
 
     def _arrange(
-        self, matrix: counting.Matrix, firsts: Longs, config: Config, threads: int
-    ) -> Iterator[Ints]:
-        def band(rows: slice) -> tuple[Ints, Longs]:
+        self,
+        matrix: counting.Matrix,
+        firsts: Int64s,
+        x_max: float,
+        weight_exponent: float,
+        threads: int,
+    ) -> Iterator[Int32s]:
+        def band(rows: slice) -> tuple[Int32s, Int64s]:
             words, starts = matrix.words[rows], matrix.starts[rows.start :]
-            return make_cells(
-                words, starts, matrix.entries, self._groups, config.x_max, config.weight_exponent
-            )
+            return make_cells(words, starts, matrix.entries, self._groups, x_max, weight_exponent)
 
         bands = [
             slice(start, stop)
@@ -100,7 +106,7 @@ def _random_keys(size: int, seed: int, stream: int) -> NDArray[np.float32]:
     return keys[:, 0]
 
 
-def _shuffled_groups(vocab_size: int, groups: int, seed: int) -> tuple[Ints, Longs]:
+def _shuffled_groups(vocab_size: int, groups: int, seed: int) -> tuple[Int32s, Int64s]:
     """Return the ids group by group, in a random order within each, and where groups start."""
     group = np.arange(vocab_size) % groups
     words = np.lexsort((_random_keys(vocab_size, seed, 0), group))

@@ -21,20 +21,20 @@ from w2v.training.glove._counts import Rows, find_places
 SEGMENT_IDS, SEGMENT_PAIRS = 1 << 23, 1 << 28
 TASK_PAIRS = 1 << 21
 
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Matrix:
     """The lower triangle: ``entries[starts[i] : starts[i + 1]]`` is the row of ``words[i]``."""
 
-    words: Ints
-    starts: Longs
-    entries: Ints  # each a context, and the bits of a float32 count
+    words: Int32s
+    starts: Int64s
+    entries: Int32s  # each a context, and the bits of a float32 count
 
 
-def count(corpus: Corpus, window: int, words: Ints, threads: int) -> Matrix:
+def count(corpus: Corpus, window: int, words: Int32s, threads: int) -> Matrix:
     """Add 1/d for each pair of words d apart. ``words`` holds every id, in the order of rows."""
     by_distance = 1 / np.arange(1, corpus.reach(window) + 1)
     size = max(1, min(SEGMENT_IDS, SEGMENT_PAIRS // (2 * len(by_distance))))
@@ -47,7 +47,7 @@ def count(corpus: Corpus, window: int, words: Ints, threads: int) -> Matrix:
     return stack[0]
 
 
-def stored(parts: Iterable[Ints], width: int) -> Ints:
+def stored(parts: Iterable[Int32s], width: int) -> Int32s:
     """Join arrays of ``width`` columns: in memory if they are small, else in a mapped file."""
     with closing(IdStore("the co-occurrence counts")) as store:  # a mapping outlives its file
         for part in parts:
@@ -55,7 +55,7 @@ def stored(parts: Iterable[Ints], width: int) -> Ints:
         return store.array().reshape(-1, width)
 
 
-def cut(starts: Longs, parts: int) -> Longs:
+def cut(starts: Int64s, parts: int) -> Int64s:
     """Return the edges of ``parts`` runs of whole rows, all of about one size."""
     edges = np.searchsorted(starts, np.linspace(starts[0], starts[-1], parts + 1))
     edges[-1] = len(starts) - 1
@@ -63,7 +63,12 @@ def cut(starts: Longs, parts: int) -> Longs:
 
 
 def _count_segment(
-    ids: Ints, start: int, size: int, by_distance: NDArray[np.float64], words: Ints, threads: int
+    ids: Int32s,
+    start: int,
+    size: int,
+    by_distance: NDArray[np.float64],
+    words: Int32s,
+    threads: int,
 ) -> Matrix:
     places, starts = find_places(ids[start : start + size], words)
     return _collect(
@@ -84,13 +89,13 @@ def _merge(a: Matrix, b: Matrix, threads: int) -> Matrix:
 
 
 def _collect(
-    words: Ints, pairs: Longs, fill: Callable[[Rows, int], tuple[Longs, Ints]], threads: int
+    words: Int32s, pairs: Int64s, fill: Callable[[Rows, int], tuple[Int64s, Int32s]], threads: int
 ) -> Matrix:
     """Build a matrix from runs of rows. ``pairs[i]`` are added to the rows before the i-th."""
     bounds = np.minimum(np.diff(pairs), words + 1)
     starts = np.zeros(len(words) + 1, np.int64)
 
-    def run(span: tuple[int, int]) -> Ints:
+    def run(span: tuple[int, int]) -> Int32s:
         first, stop = span
         rows = Rows(words[first:stop], len(words), int(bounds[first:stop].sum()))
         starts[first + 1 : stop + 1], entries = fill(rows, first)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
+from w2v.settings import Settings
 from w2v.training.glove.blocks import Blocks
-from w2v.training.glove.config import Config
 from w2v.training.kernels import INSTRUCTION_SET
 from w2v.training.kernels.memory import aligned_zeros
 from w2v.training.tables import Tables
@@ -22,7 +22,12 @@ else:
     kernel = import_module(f"w2v.training.kernels._glove_{INSTRUCTION_SET}")
 
 MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread
-SAMPLE_CELLS = 4096
+SAMPLE_CELLS = 4096  # from which the starting loss is estimated
+WEIGHT_EXPONENT = 0.75  # a count X has the weight min(1, X / x_max) ** this
+
+
+def zero_biases(vocab_size: int) -> NDArray[np.float32]:
+    return aligned_zeros((vocab_size, 2, 2), np.float32)
 
 
 class GloVeEngine:
@@ -32,15 +37,18 @@ class GloVeEngine:
     A row's paces start at its ``mobility``, or else at 1.
     """
 
+    tree: NDArray[np.int32] | None = None
+
     def __init__(
         self,
         tables: Tables,
         biases: NDArray[np.float32],
         corpus: Corpus,
-        config: Config,
+        settings: Settings,
         mobility: NDArray[np.float32] | None = None,
+        weight_exponent: float = WEIGHT_EXPONENT,
     ) -> None:
-        self.tables, self._biases, self._rate = tables, biases, config.learning_rate
+        self.tables, self._biases, self._rate = tables, biases, settings.learning_rate
         require_memory(
             tables.rows.nbytes,
             f"AdaGrad's sums for {len(biases):,} words of dimension {tables.dim:,}",
@@ -50,9 +58,9 @@ class GloVeEngine:
         for rows in tables.blocks(len(tables.rows)):
             self._paces[rows] = 1 if mobility is None else mobility[rows, None]
         biases[:, :, 1] = 1
-        workers = config.threads or usable_cores()
+        workers = settings.threads or usable_cores()
         threads = min(workers, usable_cores())
-        self._blocks = Blocks(corpus, config, workers, threads)
+        self._blocks = Blocks(corpus, settings, weight_exponent, workers, threads)
         self.steps = self._blocks.steps
         step_work = len(self._blocks.cells) * tables.dim // self.steps
         self._threads = max(1, min(threads, step_work // MIN_THREAD_WORK))

@@ -1,1 +1,1 @@
-"""Training across the ranks of an MPI job. Nothing else in the package imports mpi4py."""
+"""All that knows about the ranks of an MPI job. The rest of the package sees only a ``Team``."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2v._machine import require_memory
 from w2v.data.corpus import Corpus
-from w2v.training.config import Config, Objective
+from w2v.settings import Objective, Settings
 from w2v.training.continuing import counts_below
 from w2v.training.fast import FastEngine
 from w2v.training.kernels import kernel
@@ -24,14 +24,20 @@ PATIENCE, ENOUGH_WORDS = 4, 8_000_000
 IDS_PER_SPAN = 1 << 16  # for each thread; a long epoch has as many spans as that gives
 SPANS = 256  # of a shorter epoch
 IDS_PER_ROW = 100  # for each thread, in a step: merging the whole tables must cost little beside it
-MESSAGE_BYTES = 1 << 19
+MESSAGE_BYTES = 1 << 19  # of a block of rows that is merged
+BROADCAST_BLOCKS = 16  # in a message of the starting tables
 
 
 class Schedule:
     """Which rows are merged when. An epoch has ``steps`` steps of ``spans`` spans each.
 
     A row is merged after every span, every second, every fourth, and so on, or once in a step.
-    ``visits`` is ``_visits``. A thread has ``ids`` to train, in ``least`` to ``rounds`` spans.
+
+    Args:
+        visits: For each row of the two tables, how many words of an epoch change it.
+        ids: How many ids one thread trains in an epoch.
+        least: The steps into which the engine alone would cut an epoch.
+        rounds: The engine's rounds in an epoch. A span has at least one.
     """
 
     def __init__(
@@ -40,7 +46,8 @@ class Schedule:
         self.steps = max(1, min(ids // (IDS_PER_ROW * len(visits)), rounds))
         most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
         self.spans = 1 << (most // self.steps or 1).bit_length() - 1
-        haste = max(1, ENOUGH_WORDS / visits[: len(visits) // 2].sum())
+        n_tokens = visits[: len(visits) // 2].sum()  # each changes one row of W_in
+        haste = max(1, ENOUGH_WORDS / n_tokens)
         wanted = np.sqrt(visits * (ranks - 1)) * haste / PATIENCE / self.steps
         levels = np.round(np.log2(np.clip(wanted, 1, self.spans))).astype(np.int8)
         levels[visits == 0] = -1
@@ -57,15 +64,17 @@ class LinkedEngine:
     """Runs ``engine`` on every rank. After each step, all ranks hold the same tables."""
 
     def __init__(
-        self, engine: FastEngine, corpus: Corpus, config: Config, comm: "MPI.Intracomm"
+        self, engine: FastEngine, corpus: Corpus, settings: Settings, comm: "MPI.Intracomm"
     ) -> None:
         self._engine, self._comm, self._rows = engine, comm, engine.tables.rows
         self._block = max(1, MESSAGE_BYTES // self._rows[0].nbytes)
-        for start in range(0, len(self._rows), 16 * self._block):
-            comm.Bcast(self._rows[start : start + 16 * self._block])
+        at_once = BROADCAST_BLOCKS * self._block
+        for start in range(0, len(self._rows), at_once):
+            comm.Bcast(self._rows[start : start + at_once])
         sizes = comm.allgather((len(corpus.ids) // engine.workers, engine.steps, engine.n_rounds))
-        visits = _visits(corpus.counts, config, engine.tree)
-        self._schedule = Schedule(visits, comm.size, *map(max, zip(*sizes, strict=True)))
+        ids, least, rounds = map(max, zip(*sizes, strict=True))  # all ranks need one schedule
+        visits = _visits(corpus.counts, settings, engine.tree)
+        self._schedule = Schedule(visits, comm.size, ids, least, rounds)
         # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
         # too slowly unless it allows for more, while up to four would only lose analogies by it.
         self._jitter = min(max(comm.size - 4, 1), 4)
@@ -76,9 +85,6 @@ class LinkedEngine:
         self._agreed = aligned_zeros((len(order), self._rows.shape[1]), np.float32)
         np.take(self._rows, order, 0, self._agreed, "clip")
         self._message = aligned_zeros(self._block * (self._rows.shape[1] + 1), np.float32)
-
-    def state(self) -> dict[str, NDArray[Any]]:
-        return self._engine.state()
 
     def has_diverged(self, epoch_loss: float) -> bool:
         return self._engine.has_diverged(epoch_loss)
@@ -112,15 +118,15 @@ class LinkedEngine:
 
 
 def _visits(
-    counts: NDArray[np.int64], config: Config, tree: NDArray[np.int32] | None
+    counts: NDArray[np.int64], settings: Settings, tree: NDArray[np.int32] | None
 ) -> NDArray[np.float64]:
     """Estimate how many words of an epoch change each row. It is 0 only if none can."""
     if tree is not None:
         outputs: NDArray[Any] = counts_below(tree, counts)
-    elif config.objective == Objective.SOFTMAX:
+    elif settings.objective == Objective.SOFTMAX:
         outputs = np.full(len(counts), counts.sum())
     else:
         # As noise a word is changed more often, but by little: in all, as much as a centre word.
-        noise = noise_weights(counts, config.noise_exponent)
+        noise = noise_weights(counts, settings.noise_exponent)
         outputs = counts + noise * (counts.sum() / noise.sum())
     return np.concatenate([counts, outputs]).astype(np.float64)

@@ -7,19 +7,23 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import usable_cores
 from w2v.data.corpus import SENTENCE_END, Corpus
-from w2v.data.shares import Share
+from w2v.data.reader import read_corpus
+from w2v.data.rules import TextRules
+from w2v.data.scan import Scan, default_min_count
+from w2v.data.sources import Source
 from w2v.data.store import IdStore
-from w2v.training.config import Config
+from w2v.settings import Settings
 from w2v.training.fast import FastEngine
-from w2v.training.loop import ResumableEngine
+from w2v.training.loop import Engine, ResumableEngine
 from w2v.training.mpi.exchange import LinkedEngine
-from w2v.training.team import Team, Value, launched_ranks
+from w2v.training.mpi.team import Team, Value
 
 try:
     from mpi4py import MPI
@@ -32,18 +36,19 @@ except (ImportError, RuntimeError) as error:  # the second, if it finds no MPI l
 
 GRACE = 5.0  # seconds that a failed rank has to report its error and exit
 PIECE_IDS = 1 << 16  # the most that one rank deals to another at a time
-MIN_DEALS = 16
+MIN_DEALS = 16  # so that every rank gets text from all over a small corpus too
+SENTENCE_IDS = 4096  # how far back a cut looks for the start of its sentence
 
 
 @contextmanager
-def join_world() -> Iterator[Team]:
-    """Work with all ranks. An error that leaves the block ends the job, even if it is caught."""
+def join_world(launched: int) -> Iterator[Team]:
+    """Work with the ``launched`` ranks. An error in the block ends the job, even if caught."""
     world = MPI.COMM_WORLD
     if world.size == 1:
-        if (size := launched_ranks()) > 1:
+        if launched > 1:
             raise ValueError(
-                f"{size} ranks were started, but each finds itself alone: the launcher does not "
-                f"belong to the MPI library that mpi4py loaded ({MPI.get_vendor()[0]})"
+                f"{launched} ranks were started, but each finds itself alone: the launcher does "
+                f"not belong to the MPI library that mpi4py loaded ({MPI.get_vendor()[0]})"
             )
         yield Team()
         return
@@ -76,24 +81,58 @@ class Ranks(Team):
         value = self._comm.bcast(value)
         return value
 
-    def to_leader(self, value: Value) -> Iterator[Value]:
-        """One at a time, so that the leader never holds them all."""
+    def threads(self, wanted: int | None) -> int:
+        # Ranks that the launcher has not bound to cores of their own divide the host's.
+        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        place = MPI.Get_processor_name(), allowed
+        cores = max(1, usable_cores() // self.gather(place).count(place))
+        fewest = min(self.gather(cores))
+        return self.from_leader(wanted or fewest)
+
+    def read(self, source: Source, **options: Any) -> tuple[Corpus, TextRules]:
+        share = source.share(self.rank, self.size, self._agree)
+        corpus, rules = read_corpus(share, **options, pool=self._pool)
+        return self._balance(corpus), rules
+
+    def link(self, engine: ResumableEngine, corpus: Corpus, settings: Settings) -> Engine:
+        assert isinstance(engine, FastEngine)  # that of every method that can distribute
+        return LinkedEngine(engine, corpus, settings, self._comm)
+
+    def _agree(self, summary: object, problem: str) -> None:
+        if self.from_leader(summary) != summary:
+            raise ValueError(
+                f"rank {self.rank} {problem} than rank 0; give every rank the whole "
+                "corpus, in the same order, and each will take its share"
+            )
+
+    def _to_leader(self, value: Value) -> Iterator[Value]:
+        """Yield each rank's value to the leader, one at a time, and nothing to the others."""
         if self.rank:
             self._comm.ssend(value, 0)
         else:
             yield value
             yield from (self._comm.recv(source=rank) for rank in range(1, self.size))
 
-    def cores(self) -> int:
-        """Ranks that the launcher has not bound to cores of their own divide the host's."""
-        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-        place = MPI.Get_processor_name(), allowed
-        return max(1, usable_cores() // self.gather(place).count(place))
+    def _pool(self, scan: Scan, min_count: int | None) -> int:
+        """Give ``scan`` the counts of the whole input, and return the ``min_count`` for that."""
+        known = scan.lexicon.keys(np.arange(scan.n_known, dtype=np.int32))
+        whole, counts = Scan(known), np.zeros(len(known), np.int64)
+        ours = scan.lexicon.keys(scan.order), scan.counts[scan.order]
+        for keys, theirs in self._to_leader(ours):
+            ids = whole.lexicon.encode(keys)
+            counts = np.pad(counts, (0, len(whole.lexicon) - len(counts)))
+            counts[ids] += theirs
+        min_count = min_count or default_min_count(int(counts.sum()))
+        # Most words are too rare to be worth sending. If all are, the commonest is still sent,
+        # so that the error can say how often it occurs.
+        wanted = counts >= min(min_count, int(counts.max(initial=1)))
+        wanted[: len(known)] = counts[: len(known)] > 0
+        ids = np.flatnonzero(wanted).astype(np.int32)
+        scan.set_counts(*self.from_leader((whole.lexicon.keys(ids), counts[ids])))
+        scan.has_token_lists = any(self.gather(scan.has_token_lists))
+        return self.from_leader(min_count)
 
-    def share(self) -> Share:
-        return Share(self)
-
-    def balance(self, corpus: Corpus) -> Corpus:
+    def _balance(self, corpus: Corpus) -> Corpus:
         """Deal every rank's sentences out to all, at 4 bytes a word.
 
         Each then has as much as any other, and of every topic, whatever the files were like.
@@ -113,16 +152,11 @@ class Ranks(Team):
                         store.append(np.array([SENTENCE_END], np.int32))
             if not store.size:  # a rank with nothing to train on still takes part
                 store.append(np.array([SENTENCE_END], np.int32))
-            return replace(corpus, ids=store.array(), shares=self.size)
-
-    def link(self, engine: ResumableEngine, corpus: Corpus, config: object) -> ResumableEngine:
-        assert isinstance(engine, FastEngine)
-        assert isinstance(config, Config)
-        return LinkedEngine(engine, corpus, config, self._comm)
+            return replace(corpus, ids=store.array())
 
 
 def _sentence_start(ids: NDArray[np.int32], at: int) -> int:
     """Move a cut back to where its sentence starts, unless that is far off."""
-    start = max(at - 4096, 0)
+    start = max(at - SENTENCE_IDS, 0)
     ends = np.flatnonzero(ids[start:at] == SENTENCE_END)
     return start + int(ends[-1]) + 1 if len(ends) else at if start else 0

@@ -4,7 +4,9 @@ from dataclasses import FrozenInstanceError, asdict
 import numpy as np
 import pytest
 
-from w2v.training.config import Config, Mode
+from w2v import Word2Vec
+
+Config, Mode = Word2Vec.Config, Word2Vec.Mode
 
 
 def test_the_defaults_are_the_originals():

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -12,12 +12,19 @@ from w2v import _core
 from w2v._checks import INT32_MAX, row_number, whole_number
 from w2v.data.corpus import Corpus
 from w2v.training import loop
-from w2v.training.config import Config
-from w2v.training.glove.config import Config as GloVeConfig
 
 Sentences = Iterable[Iterable[int]] | Iterable[int] | Corpus
 Table = NDArray[np.floating[Any]]
-SomeConfig = TypeVar("SomeConfig", bound=Config | GloVeConfig)
+
+_BLOCK = 1 << 20  # table entries copied to float64 at a time
+
+
+class HasEpochs(Protocol):
+    @property
+    def epochs(self) -> int: ...
+
+
+SomeConfig = TypeVar("SomeConfig", bound=HasEpochs)
 
 
 class TablePair(Protocol):
@@ -30,15 +37,15 @@ class TablePair(Protocol):
 class Model(ABC, Generic[SomeConfig]):
     """Knows only row numbers: ``WordTokenizer`` turns text into ids and back."""
 
+    Config: type[SomeConfig]
     TrainStats = loop.TrainStats
     tables: TablePair
 
     def __init__(
         self,
-        vocab_size: int | None,
-        config: SomeConfig | None,
-        config_type: type[SomeConfig],
-        unknown: Mapping[str, object],
+        vocab_size: int | None = None,
+        config: SomeConfig | None = None,
+        **unknown: object,
     ) -> None:
         name = type(self).__name__
         if unknown or vocab_size is None or isinstance(vocab_size, Iterable):
@@ -46,15 +53,20 @@ class Model(ABC, Generic[SomeConfig]):
                 f"{name} takes a vocabulary size and a {name}.Config; "
                 "what gensim's Word2Vec does with sentences, w2v.train does"
             )
-        if config is not None and not isinstance(config, config_type):
+        if config is not None and not isinstance(config, self.Config):
             raise TypeError(f"config must be a {name}.Config, not {config!r}")
         self._vocab_size = whole_number("vocab_size", vocab_size, 1, INT32_MAX)
-        self._config = config or config_type()
+        self._config = config or self.Config()
         self._untouched = True  # the tables hold their first random values
         self._diverged = False
+        self._allocate()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.vocab_size}, {self.config})"
+
+    @abstractmethod
+    def _allocate(self) -> None:
+        """Make the untrained ``tables``, and any other state."""
 
     @abstractmethod
     def engine(self, corpus: Corpus) -> loop.Engine:
@@ -91,10 +103,10 @@ class Model(ABC, Generic[SomeConfig]):
         self._refuse_if_diverged()
         corpus = self._as_corpus(sentences)
         engine, position = self.engine(corpus), loop.Position()
-        n_words = int(corpus.counts.sum())
+        epochs, n_tokens = self.config.epochs, corpus.n_tokens
         try:
             for _ in loop.run_epochs(
-                engine, self.config.epochs, position, words_per_epoch=n_words, progress=progress
+                engine, epochs, position, words_per_epoch=n_tokens, progress=progress
             ):
                 pass
         except loop.DivergenceError:
@@ -115,7 +127,7 @@ class Model(ABC, Generic[SomeConfig]):
     def most_similar(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
         """Return up to ``top_k`` other words as (id, cosine), highest first, ties by id."""
         vector = _doubles(self.input_vector(word_id))
-        blocks = np.array_split(self.input_embeddings, 1 + self.tables.input.size // 2**20)
+        blocks = np.array_split(self.input_embeddings, 1 + self.tables.input.size // _BLOCK)
         cosines = np.concatenate([_core.cosines(_doubles(block), vector) for block in blocks])
         return highest(cosines, top_k, leave_out=word_id)
 

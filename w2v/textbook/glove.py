@@ -1,43 +1,55 @@
 """GloVe on integer ids."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from numpy.typing import NDArray
 
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
-from w2v.training.glove import config as settings
+from w2v.settings import real
+from w2v.textbook.config import as_settings, check_fields
+from w2v.textbook.model import Model, Sentences, Table
 from w2v.training.glove.counting import count
-from w2v.training.glove.engine import GloVeEngine
-from w2v.training.kernels.memory import aligned_zeros
-from w2v.training.model import Model, Sentences, Table
+from w2v.training.glove.engine import WEIGHT_EXPONENT, GloVeEngine, zero_biases
 from w2v.training.tables import Tables
 
 
-class GloVe(Model[settings.Config]):
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """The settings of ``GloVe``."""
+
+    embed_dim: int = 100
+    window_size: int = 10  # words on each side; one at distance d counts 1/d
+    epochs: int = 15
+    learning_rate: float = 0.05  # at the start; AdaGrad lowers it for each number
+    x_max: float = 10.0  # a count X has the weight min(1, X / x_max) ** weight_exponent
+    weight_exponent: float = WEIGHT_EXPONENT
+    rand_seed: int = 0
+    threads: int | None = None  # None or -1: all usable cores
+
+    def __post_init__(self) -> None:
+        check_fields(self, weight_exponent=real(low=0, high=1))
+
+
+class GloVe(Model[Config]):
     """Fits W_in[i] . W_out[j] plus two biases to the log of how often j occurs near i."""
 
-    Config = settings.Config
+    Config = Config
 
-    def __init__(
-        self,
-        vocab_size: int | None = None,
-        config: settings.Config | None = None,
-        **unknown: object,
-    ) -> None:
-        super().__init__(vocab_size, config, settings.Config, unknown)
+    def _allocate(self) -> None:
         config = self.config
         threads = config.threads or usable_cores()
         self.tables: Tables = Tables(self.vocab_size, config.embed_dim, config.rand_seed, threads)
-        self._biases: NDArray[np.float32] = aligned_zeros((self.vocab_size, 2, 2), np.float32)
+        self._biases = zero_biases(self.vocab_size)
 
     @property
     def biases(self) -> Table:
         """A read-only view with a row for each id: its bias as a word, and as a context."""
         return self._view(self._biases[:, :, 0])
 
-    def engine(self, corpus: Corpus, mobility: NDArray[np.float32] | None = None) -> GloVeEngine:
-        """``mobility`` gives a factor for the changes to each row."""
-        engine = GloVeEngine(self.tables, self._biases, corpus, self.config, mobility)
+    def engine(self, corpus: Corpus) -> GloVeEngine:
+        settings, exponent = as_settings(self.config), self.config.weight_exponent
+        engine = GloVeEngine(self.tables, self._biases, corpus, settings, weight_exponent=exponent)
         if self._untouched:
             self.tables.widen(corpus.counts)
         self._untouched = False

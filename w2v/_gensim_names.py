@@ -1,0 +1,36 @@
+"""What to tell a user who calls ``w2v.train`` with gensim's keywords."""
+
+from collections.abc import Mapping
+
+FROM_GENSIM = {
+    "sentences": "the first argument",
+    "corpus_file": "the first argument",
+    "vector_size": "embed_dim",
+    "size": "embed_dim",
+    "window": "window_size",
+    "negative": "negative_num",
+    "sg": "mode='skip-gram' or mode='cbow'",
+    "hs": "objective='hierarchical-softmax'",
+    "alpha": "learning_rate",
+    "min_alpha": "min_learning_rate",
+    "sample": "subsample",
+    "ns_exponent": "noise_exponent",
+    "shrink_windows": "shrink_window",
+    "seed": "rand_seed",
+    "workers": "threads",
+    "iter": "epochs",
+    "max_final_vocab": "max_vocab_size",
+    "callbacks": "callback",
+    "compute_loss": "the result's history, which is always kept",
+}
+
+
+def refuse_unknown(keywords: Mapping[str, object]) -> None:
+    problems = [
+        f"{name!r} is gensim's keyword: use {FROM_GENSIM[name]}"
+        if name in FROM_GENSIM
+        else f"train() got an unexpected keyword argument {name!r}"
+        for name in keywords
+    ]
+    if problems:
+        raise TypeError("; ".join(problems))

@@ -1,0 +1,216 @@
+"""Every keyword of ``w2v.train``, declared once.
+
+The command line builds its flags from this module, so it must not import NumPy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from enum import Enum
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
+
+from w2v._checks import INT32_MAX, INT32_MIN, one_of, real_number, true_or_false, whole_number
+
+MAX_EMBED_DIM = 65_536
+MAX_NEGATIVES = 100_000
+MAX_THREADS = 1024
+SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
+
+# A setting's group says where it goes, and how a checkpoint knows that it has changed.
+TEXT = "text"  # to the reader; a checkpoint holds a digest of the corpus that results
+MODEL = "model"  # to the engine, and by name into the result's ``config`` and a checkpoint
+RUN = "run"  # to the code around the engine; it is not stored
+
+
+class Mode(str, Enum):
+    """What word2vec predicts from what."""
+
+    SKIP_GRAM = "skip-gram"  # each word of the window, from the centre word
+    CBOW = "cbow"  # the centre word, from the mean of the window
+
+    __str__ = str.__str__
+
+
+class Objective(str, Enum):
+    """How a prediction is scored."""
+
+    NEGATIVE_SAMPLING = "negative-sampling"
+    HIERARCHICAL_SOFTMAX = "hierarchical-softmax"
+    SOFTMAX = "softmax"
+
+    __str__ = str.__str__
+
+
+class Setting(NamedTuple):
+    """``check(name, value)`` returns a plain value, or raises an error that names the setting."""
+
+    group: str
+    check: Callable[[str, Any], Any]
+    flag: str | None  # what follows the flag: N, X, NAME, FILE, WORD or ""; None means no flag
+    help: str
+    inherited: bool  # whether a run takes the value of its ``start_from``
+
+
+Kind = tuple[Callable[[str, Any], Any], str | None]  # a setting's check and flag
+
+
+def setting(group: str, kind: Kind, help: str, *, inherited: bool = False) -> Any:
+    return Setting(group, *kind, help, inherited)
+
+
+def whole(low: float, high: float = INT32_MAX) -> Kind:
+    return partial(whole_number, low=low, high=high), "N"
+
+
+def real(low: float = -inf, high: float = inf, *, above: float = -inf) -> Kind:
+    return partial(real_number, low=low, high=high, above=above), "X"
+
+
+def choice(*names: str) -> Kind:
+    return partial(one_of, choices=[str(name) for name in names]), "NAME"
+
+
+def _thread_count(name: str, value: object) -> int | None:
+    """None and -1 both ask for all cores, and give None."""
+    if value is None or (threads := whole_number(name, value, high=MAX_THREADS)) == -1:
+        return None
+    if threads < 1:
+        raise ValueError(f"{name} must be at least 1, or -1 for all cores, not {threads}")
+    return threads
+
+
+def check_split(name: str, value: object) -> object:
+    if not (callable(value) or value in SPLITS):
+        raise ValueError(f"{name} must be one of {', '.join(SPLITS)} or a function, not {value!r}")
+    return value
+
+
+def _column(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a column's name, not {value!r}")
+    return value
+
+
+def _encoding(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a name such as 'cp1252', not {value!r}")
+    try:
+        "".encode(value or "utf-8")
+    except LookupError:
+        raise ValueError(f"there is no text {name} named {value!r}") from None
+    return value
+
+
+def _passes(name: str, value: object) -> int:
+    return whole_number(name, 1 if value is True else value or 0, 0)
+
+
+def _callback(name: str, value: object) -> object:
+    if not callable(value):
+        raise TypeError(f"{name} must be a function of (epoch, loss, vectors), not {value!r}")
+    return value
+
+
+def _checked_later(name: str, value: object) -> object:
+    """Files and old vectors are checked as they are opened, which is before the corpus is read."""
+    return value
+
+
+SWITCH: Kind = true_or_false, ""
+FILE: Kind = _checked_later, "FILE"
+
+
+class Settings:
+    """Checked values, as attributes. One that was not given is None.
+
+    A ``Method`` fills in those of the model that it uses, from training/defaults.py.
+    """
+
+    # fmt: off
+    split: str | Callable[[str], Iterable[str]] | None = setting(TEXT, (check_split, "NAME"),
+        "words (default), whitespace, ascii, chars, jieba or, in Python, a function")
+    column: str | None = setting(TEXT, (_column, "NAME"),
+        "the column of a CSV, TSV or JSON Lines file to read")
+    encoding: str | None = setting(TEXT, (_encoding, "NAME"),
+        "of the files (default: UTF-8, or as a byte-order mark says)")
+    phrases: int | None = setting(TEXT, (_passes, "N"),
+        "passes that join collocations such as new_york (default: none)")
+    min_count: int | None = setting(TEXT, whole(1, inf),
+        "leave out rarer words (default: 5, less for a small corpus)")
+    max_vocab_size: int | None = setting(TEXT, whole(1, inf),
+        "keep only this many words (default: no limit)")
+
+    mode: str = setting(MODEL, choice(*Mode, "glove"),
+        "cbow, skip-gram or glove (default: cbow)", inherited=True)
+    embed_dim: int = setting(MODEL, whole(1, MAX_EMBED_DIM),
+        "numbers in each vector (default: 100)", inherited=True)
+    rand_seed: int = setting(MODEL, whole(INT32_MIN),
+        "the same seed and threads give the same vectors (default: 0)")
+    threads: int | None = setting(MODEL, (_thread_count, "N"),
+        "how many to train with (default: all usable cores)")
+    objective: str = setting(MODEL, choice(*Objective),
+        "negative-sampling (default), hierarchical-softmax or softmax", inherited=True)
+    window_size: int = setting(MODEL, whole(1),
+        "words of context on each side (default: by mode and size)", inherited=True)
+    shrink_window: bool = setting(MODEL, SWITCH,
+        "draw each window's size; turn off for baskets (default: on)", inherited=True)
+    epochs: int = setting(MODEL, whole(1),
+        "passes over the corpus (default: by its size)")
+    learning_rate: float = setting(MODEL, real(above=0),
+        "at the start (default: by mode and size)", inherited=True)
+    min_learning_rate: float = setting(MODEL, real(low=0),
+        "at the end (default: 0.0001)")
+    subsample: float = setting(MODEL, real(low=0, high=1),
+        "thin out words with a greater share of the text; 0 keeps all (default: by size)")
+    negative_num: int = setting(MODEL, whole(1, MAX_NEGATIVES),
+        "noise words for each sample (default: by mode and size)", inherited=True)
+    noise_exponent: float = setting(MODEL, real(),
+        "draw noise words by count to this power (default: 0.75)", inherited=True)
+    x_max: float = setting(MODEL, real(above=0),
+        "GloVe: the count that earns full weight (default: 10)", inherited=True)
+    table: str = setting(MODEL, choice("input", "sum"),
+        "give W_in (input) or W_in + W_out (sum) (default: by mode and size)", inherited=True)
+
+    output: Any = setting(RUN, FILE,
+        "a .w2v, .vec or .bin file to write, checked before training begins")
+    checkpoint: Any = setting(RUN, FILE,
+        "a .w2v file to save the run in, and to go on from if it exists")
+    start_from: Any = setting(RUN, FILE,
+        "vectors, or their file, to train further; they are not changed")
+    freeze: Any = setting(RUN, (_checked_later, "WORD"),
+        "old words that keep their vectors exactly; True, or the flag alone, means all")
+    distributed: bool | None = setting(RUN, SWITCH,
+        "train with the other ranks of an MPI job, which all make the same call")
+    progress: bool | None = setting(RUN, SWITCH,
+        "draw a bar on stderr (default: on a terminal or in a notebook)")
+    callback: Callable[..., object] | None = setting(RUN, (_callback, None),
+        "called as callback(epoch, loss, vectors) after each epoch; True stops the run")
+    # fmt: on
+
+    def __init__(self, **values: object) -> None:
+        for name, declared in DECLARED.items():
+            value = values.pop(name, None)
+            setattr(self, name, None if value is None else declared.check(name, value))
+        if values:
+            raise TypeError(f"no setting is declared for {', '.join(values)}")
+        first, last = self.learning_rate, self.min_learning_rate
+        if first and last and last > first:
+            raise ValueError(
+                f"min_learning_rate ({last:g}) must not be above learning_rate ({first:g})"
+            )
+
+    def of(self, *groups: str) -> dict[str, Any]:
+        """Return the settings of these groups that have a value, as keywords."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and DECLARED[name].group in groups
+        }
+
+    def replace(self, **changes: object) -> Settings:
+        return Settings(**vars(self) | changes)
+
+
+DECLARED = {name: value for name, value in vars(Settings).items() if isinstance(value, Setting)}

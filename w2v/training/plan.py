@@ -1,0 +1,123 @@
+"""All that is settled around the reading of the corpus: files, old vectors and settings."""
+
+import os
+import sys
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from w2v import formats
+from w2v._checks import INT32_MAX
+from w2v._machine import usable_cores
+from w2v.data.corpus import Corpus
+from w2v.data.rules import TextRules
+from w2v.data.sources import Source
+from w2v.settings import DECLARED, MODEL, TEXT, Objective, Settings
+from w2v.training import defaults
+from w2v.training.continuing import starting_point
+from w2v.training.methods import METHODS
+from w2v.training.mpi.team import Team
+
+if TYPE_CHECKING:
+    from w2v.training.checkpoint import Checkpoint
+
+
+class Plan:
+    """Refuses at once whatever can be known to fail, since reading a corpus may take hours.
+
+    ``suggested`` are the defaults that the source brings.
+    """
+
+    def __init__(self, given: Settings, suggested: Mapping[str, Any], team: Team) -> None:
+        self.team, self._suggested = team, suggested
+        given = team.own(given)
+        self._targets = _targets(given)
+        if given.output is not None:
+            formats.check_writable(given.output)
+        self.start = starting_point(given)
+        self.checkpoint: Checkpoint | None = None
+        if given.checkpoint is not None:
+            from w2v.training import checkpoint  # other runs start sooner without hashlib
+
+            self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
+        self._old = self.start.config if self.start else {}
+        trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
+        self.method = METHODS[trial.mode]
+        team.check(trial, self.start)
+        saved_threads = self.checkpoint.threads if self.checkpoint else None
+        self._given = given.replace(
+            threads=team.threads(given.threads or saved_threads),
+            progress=_is_watched() if given.progress is None else given.progress,
+        )
+
+    def read(self, source: Source) -> tuple[Corpus, TextRules]:
+        """Read ``source``, and refuse words that the old vectors or the output cannot take."""
+        given, start = self._given, self.start
+        for path, target in product(source.paths, self._targets):
+            if target.is_relative_to(os.path.realpath(path)):
+                raise ValueError(
+                    f"{target} would replace, or later be read as, text of the corpus {path}; "
+                    "write somewhere else"
+                )
+        corpus, rules = self.team.read(
+            source,
+            **given.of(TEXT),
+            threads=min(given.threads or 1, usable_cores()),
+            progress=given.progress,
+            rules=start.vectors.rules if start else None,
+            known=start.vectors.words if start else (),
+        )
+        if start:
+            start.check_spelling(corpus, rules, split_given=given.split is not None)
+        if given.output is not None:
+            formats.check_writable(given.output, corpus.words)
+        return corpus, rules
+
+    def settings_for(self, corpus: Corpus) -> Settings:
+        # An update gets the epochs of all the text so far: many more would overfit its few lines.
+        n_tokens = corpus.n_tokens + (int(self.start.counts.sum()) if self.start else 0)
+        return complete(self._given, self._old, self._suggested, n_tokens, len(corpus.words))
+
+
+def complete(
+    given: Settings,
+    old: Mapping[str, Any],
+    suggested: Mapping[str, Any],
+    n_tokens: int,
+    vocab_size: int,
+) -> Settings:
+    """Fill in the model's settings: from the ``old`` model, else the source, else the method."""
+    asked = given.of(MODEL)
+    inherited = {name: old[name] for name in DECLARED if name in old and DECLARED[name].inherited}
+    task = {name: {**defaults.TASK, **suggested, **old, **asked}[name] for name in defaults.TASK}
+    if any(old.get(name, value) != value for name, value in task.items()):
+        inherited = {"embed_dim": old["embed_dim"], "table": "input"}  # the rest suited its task
+    fixed = Settings(**{**suggested, **inherited, **asked, **task})
+
+    usual = METHODS[fixed.mode].defaults(fixed, n_tokens, vocab_size) | {"mode": fixed.mode}
+    if unused := sorted(asked.keys() - usual.keys() - {"threads"}):
+        ours = " and ".join(f"{name}={usual[name]!r}" for name in task if name in usual)
+        raise ValueError(f"{unused[0]} has no meaning with {ours}")
+    decided = {name: value for name, value in fixed.of(MODEL).items() if name in usual}
+    settings = given.replace(**usual | decided)
+    if settings.table == "sum" and settings.objective == Objective.HIERARCHICAL_SOFTMAX:
+        raise ValueError(
+            "table='sum' needs an output vector for each word; a Huffman tree has none"
+        )
+    return settings
+
+
+def _targets(given: Settings) -> list[Path]:
+    """List the files that the run will write."""
+    paths = (given.output, given.checkpoint)
+    targets = [Path(os.path.realpath(path)) for path in paths if path is not None]
+    if len(set(targets)) < len(targets):
+        raise ValueError(f"the checkpoint and the output need a file each, not both {given.output}")
+    return targets
+
+
+def _is_watched() -> bool:
+    """Tell whether stderr is a terminal or a notebook."""
+    in_notebook = type(sys.stderr).__module__ == "ipykernel.iostream"
+    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
