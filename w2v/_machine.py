@@ -8,6 +8,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_UNCHECKED_BYTES = 1 << 26  # so little memory is not worth importing psutil for
+
 
 def usable_cores() -> int:
     """Count the cores this process may run on."""
@@ -18,7 +20,7 @@ def usable_cores() -> int:
 
 def require_memory(n_bytes: int, purpose: str, advice: str) -> None:
     """Refuse at once what would otherwise end with the system killing the process."""
-    if n_bytes < 1 << 26:  # not worth the import
+    if n_bytes < _UNCHECKED_BYTES:
         return
     import psutil
 

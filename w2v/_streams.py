@@ -1,13 +1,18 @@
 """The bytes of a file or a pipe, compressed or not."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_FIRST_BYTES = b"\x1fB\xfd("  # of a file in each of these formats
+
+
+class CompressionError(ValueError):
+    """Compressed data is damaged or breaks off."""
 
 
 def split_name(path: str | os.PathLike[str]) -> tuple[str, str]:
@@ -16,47 +21,64 @@ def split_name(path: str | os.PathLike[str]) -> tuple[str, str]:
     return (os.path.splitext(stem)[1], last) if last in COMPRESSIONS else (last, "")
 
 
-@dataclass(frozen=True)
-class Stream:
-    """Decompressed bytes. ``size`` is known only where they lie on disk as they are."""
+class Stream(io.RawIOBase):
+    """Decompressed bytes, to be read through an ``io.BufferedReader``.
 
-    file: Any
-    size: int | None
+    Attributes:
+        size: The number of bytes, known only where they lie on disk as they are.
+        may_be_cut: If set, compressed data that breaks off just ends, and ``is_cut`` tells so.
+    """
 
-    def read(self, size: int, *, fill: bool = True) -> bytes:
-        """Raise EOFError where compressed data breaks off, and ValueError where it is damaged.
+    def __init__(self, file: Any, size: int | None) -> None:
+        self.file, self.size = file, size
+        self.may_be_cut = self.is_cut = False
+        self._position = 0
 
-        To ``fill`` takes several reads, and an error loses what the earlier ones gave.
-        """
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self.size is not None:
+            buffer = buffer[: self.size - self._position]
+        elif self.may_be_cut:  # a decompressor drops all of the read in which its input ends
+            buffer = buffer[: io.DEFAULT_BUFFER_SIZE]
         try:
-            return bytes(self.file.read(size) if fill else self.file.read1(size))
+            count: int = 0 if self.is_cut else self.file.readinto1(buffer)
+        except EOFError:
+            if not self.may_be_cut:
+                raise CompressionError("the compressed data breaks off") from None
+            self.is_cut, count = True, 0
         except Exception as error:  # each decompressor has a class of its own
-            if isinstance(error, EOFError | MemoryError) or getattr(error, "errno", None):
+            if isinstance(error, MemoryError) or getattr(error, "errno", None):
                 raise
-            raise ValueError(f"the compressed data is damaged ({error})") from None
+            raise CompressionError(f"the compressed data is damaged ({error})") from None
+        self._position += count
+        return count
 
 
 @contextmanager
-def open_stream(path: str | os.PathLike[str]) -> Iterator[Stream]:
-    # Without a name to go by, xopen looks at the content: browsers unpack files and leave the .gz.
-    with open(os.fspath(path), "rb", 0) as named, open(named.fileno(), "rb", closefd=False) as file:
-        status = os.fstat(file.fileno())
-        with decompressed(file, status.st_size if stat.S_ISREG(status.st_mode) else None) as stream:
-            yield stream
+def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
+    """Open a path, or read standard input's buffer and leave it open."""
+    with ExitStack() as stack:
+        file: Any = source
+        size = None
+        if isinstance(source, str | os.PathLike):
+            # xopen would trust a name, but browsers unpack files and leave the .gz. So it gets
+            # a file without a name, and goes by the content.
+            descriptor = stack.enter_context(open(os.fspath(source), "rb", 0)).fileno()
+            file = stack.enter_context(open(descriptor, "rb", closefd=False))
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode) and status.st_size:  # files in /proc claim 0 bytes
+                size = status.st_size
+        if file.peek(1)[:1] in _FIRST_BYTES:  # importing xopen takes longer than a small load
+            from xopen import xopen
 
-
-@contextmanager
-def decompressed(file: Any, size: int | None = None) -> Iterator[Stream]:
-    """Read a buffered ``file`` of ``size`` bytes from where it stands, and leave it open."""
-    # Few plain files begin as a compressed one must, and the import outlasts a small load.
-    if file.peek(1)[:1] in b"\x1fB\xfd(":
-        from xopen import xopen
-
-        if (content := xopen(file, "rb", threads=0)) is not file:
-            with content:
-                yield Stream(content, None)
-            return
-    yield Stream(file, size)
+            if (content := xopen(file, "rb", threads=0)) is not file:
+                file, size = stack.enter_context(content), None
+        yield Stream(file, size)
 
 
 def compressed(file: BinaryIO, extension: str) -> AbstractContextManager[BinaryIO]:

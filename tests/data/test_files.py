@@ -1,4 +1,5 @@
 import codecs
+import gzip
 import io
 import sys
 
@@ -86,13 +87,13 @@ def test_a_named_encoding(read, saved, tiny_buffers, encoding):
 )
 def test_bad_bytes_are_located(saved, tiny_buffers, options):
     path = saved(b"one two three\r\n" * 20 + b"a caf\xe9 here\n" + b"more \xff\n" * 9)
-    with pytest.raises(ValueError, match=r"corpus\.txt is not .* line 21, byte 305; .*--encoding"):
+    with pytest.raises(ValueError, match=r"corpus\.txt is not .* at byte 305; .*--encoding"):
         read_corpus(path, threads=2, **options)
 
 
 def test_a_bad_byte_is_blamed_on_its_own_file(saved):
     paths = [saved("a b", "a.txt"), saved(b"c\n\xe7\x8c", "b.txt"), saved(b"\xab d", "c.txt")]
-    with pytest.raises(ValueError, match=r"b\.txt is not utf-8 text at line 2, byte 2;"):
+    with pytest.raises(ValueError, match=r"b\.txt is not utf-8 text at byte 2;"):
         read_corpus(paths)
 
 
@@ -109,9 +110,38 @@ def test_the_splitter_accepts_exactly_what_python_decodes(read, saved, tiny_buff
             read(saved(data), split="whitespace")
 
 
-def test_unmarked_utf16_is_not_read_as_letters(saved):
-    with pytest.raises(ValueError, match=r"zero bytes.*--encoding"):
-        read_corpus(saved("the cat".encode("utf-16-le")))
+@pytest.mark.parametrize("options", [{}, {"encoding": "latin-1"}, {"split": str.split}])
+@pytest.mark.parametrize("text", ["the cat", "кошка спит"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_unmarked_wide_text_is_not_read_as_letters(read, saved, encoding, text, options):
+    path = saved(text.encode(encoding))
+    with pytest.raises(ValueError, match=r"NUL characters.*--encoding"):
+        read(path, **options)
+    assert read(path, encoding=encoding) == [text.split()]
+
+
+def test_a_nul_far_into_a_text_separates_words(read, saved):
+    assert read(saved("a b\n" * 250 + "c\0d"))[-1] == ["c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("latin-1", "a\x80"), ("iso8859-9", "a\x80"), ("cp437", "é"), ("utf-7", "é"), ("cp037", "é")],
+)
+def test_codecs_are_pythons_and_not_a_browsers(read, saved, encoding, word):
+    path = saved(f"{word} b".encode(encoding))
+    assert read(path, encoding=encoding, split="whitespace") == [[word, "b"]]
+
+
+@pytest.mark.parametrize("split", ["words", str.split])
+@pytest.mark.parametrize(
+    ("encoding", "ending"),
+    [("utf-8", b"\xe7\x8c"), ("utf-16", b"\x00\xd8"), ("utf-32", b"\xff" * 4), ("gbk", b"\xff ")],
+)
+def test_a_bad_byte_is_located_far_into_a_compressed_file(saved, encoding, ending, split):
+    good = ("猫 b\n" * 100_000).encode(encoding)
+    with pytest.raises(ValueError, match=f"at byte {len(good)};"):
+        read_corpus(saved(gzip.compress(good + ending)), encoding=encoding, split=split)
 
 
 def test_the_longest_word(read, saved):

@@ -59,7 +59,7 @@ def test_splits(read, split, text, expected):
 def test_files_and_queries_follow_the_plain_rule(read, saved, tiny_buffers, text):
     text += "\n" + "padding " * 9  # so that no text is empty or mostly Chinese
     lines = re.split("[\r\n]", text)
-    path = saved(text)
+    path = saved("\n" * 1000 + text if "\0" in text else text)  # no text opens with a NUL
     for split, expected in [
         ("words", map(plain_words, lines)),
         ("ascii", ([w.lower() for w in re.findall(r"\w+", line, re.ASCII)] for line in lines)),

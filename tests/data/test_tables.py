@@ -60,7 +60,7 @@ def test_the_columns_are_listed(read, saved, name, content, column):
         ("a.csv", CLEAN + '3,"open,1\n4,b,1\n', "line 4: a quote"),
         ("a.csv", "Reviews, March\nid,text\n1,a\n", "line 1 .delete it if a title"),
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
-        ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "line 4, byte 56"),
+        ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "at byte 56"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not a JSON object"),
         ("a.json", '[{"text": "a"}]', "line 1: not a JSON object"),
         ("a.jsonl", '{"text": 5}', "line 1: 'text' is 5"),

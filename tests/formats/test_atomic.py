@@ -57,6 +57,7 @@ def test_a_write_that_runs_out_of_room_names_the_file_and_keeps_it(tmp_path, mak
     assert path.read_bytes() == b"old"
 
 
+@posix
 def test_killed_saves_keep_the_old_file_and_do_not_pile_up(old):
     for _ in range(2):
         in_child("with atomic_write(sys.argv[1]) as f: f.write(bytes(99999)); os._exit(9)", old)
@@ -84,6 +85,22 @@ def test_saves_that_overlap_do_not_mix(old):
         assert old.read_bytes() == b"quick"
     assert old.read_bytes() == b"slow"
     assert os.listdir(old.parent) == [old.name]
+
+
+@posix
+def test_a_draft_that_is_removed_before_it_is_locked_is_made_again(old, monkeypatch):
+    import tempfile
+
+    def mkstemp(*arguments):
+        monkeypatch.undo()
+        made = tempfile.mkstemp(*arguments)
+        save(old, b"quick")
+        return made
+
+    monkeypatch.setattr(tempfile, "mkstemp", mkstemp)
+    save(old, b"slow")
+    assert os.listdir(old.parent) == [old.name]
+    assert old.read_bytes() == b"slow"
 
 
 @posix

@@ -162,15 +162,9 @@ def test_a_cut_file_gives_both_counts_or_its_complete_rows(read_bytes, data):
 
 
 @pytest.mark.parametrize("header", [b"", b"2 50\n"])
-def test_a_cut_inside_the_last_number_is_seen(read_bytes, header):
-    data = header + b"ox" + b" 0.125000" * 50 + b"\nelk" + b" -1.062500" * 50
-    assert read_bytes(data).matrix[1, -1] == -1.0625
-    with pytest.raises(ValueError, match=r"cut short.* 1 complete rows"):
-        read_bytes(data[:-3])
-    varied = data.replace(b"-1.062500", b"0.5", 1)
-    with pytest.warns(UserWarning, match="cut inside its last number.*'elk'"):
-        assert read_bytes(varied[:-3]).keys == ["ox", "elk"]
-    assert read_bytes(varied[:-3] + b" ").keys == ["ox", "elk"]
+def test_a_short_last_number_without_a_line_end_is_no_sign_of_a_cut(read_bytes, header):
+    data = header + b"ox" + b" 0.125000" * 50 + b"\nelk" + b" -1.062500" * 49 + b" 0.5"
+    assert read_bytes(data).matrix[1, -2:].tolist() == [-1.0625, 0.5]
 
 
 @pytest.mark.parametrize("format", ["text", "binary", "glove"])

@@ -162,11 +162,11 @@ train(output="unbroken.w2v")
 
 
 @mpi
-def test_bad_text_in_one_share_ends_the_job_with_its_line():
+def test_bad_text_in_one_share_ends_the_job_with_its_offset():
     Path("text.txt").write_bytes(b"a b c\n" * 900 + b"caf\xe9 d\n")
     status, printed = launch(2, "-m", "w2v", "train", "text.txt", "-o", "o.w2v", "--distributed")
     assert status != 0
-    assert "text.txt is not utf-8 text at line 901, byte 5403" in printed
+    assert "text.txt is not utf-8 text at byte 5403" in printed
     assert "Traceback" not in printed
 
 

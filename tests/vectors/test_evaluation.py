@@ -87,6 +87,7 @@ def test_nothing_usable(vectors, file):
         "\ufeffWord 1,Word 2,Human (mean)\r\ncat,dog,7.5\r\n\r\nox,elk,2\r\n",
         "Similarity in 2024\n\nw1;w2;score\ncat;dog;7,5;\nox;elk;2;\n;;;\n",
         '"cat", "dog", "7,5"\r"ox", "elk", "2"\r',
+        '"cat" ; "dog" ; 7.5\n"ox" ; "elk" ; 2\n',
         "  cat   dog  7.5\nox\telk 2e0\n",
         "cat\tdog\t7.5\r\nox\telk\t2\r\n".encode("utf-16"),
         "Similarity, 2024\na,b,score\ncat,dog,7.5\nox,elk,2\n",
@@ -110,6 +111,7 @@ def test_analogies_as_people_save_them(file):
         "a b 1\na c n/a\nb c 2\n",
         "w1,w2,score\na,c,\na,b,1\nb,c,2",
         "a\tb\t1\nc\td\nb\tc\t2\n",
+        'a,b,1\n"a,c,3\nb,c,2\n"c",d,4\n',
     ],
 )
 def test_a_skipped_line_is_reported(file, content):
@@ -132,7 +134,7 @@ def test_a_bad_first_pair_is_no_header(file, first):
         (": only a section\n", "no question"),
         ("a\tb\tN\t1.5\t2.5\n", "no other column"),
         ("a;b;1,234\nc;d;2.5\n", "mix points and commas"),
-        ("café b 1\n".encode("latin-1"), "not utf-8 text at line 1.*save it as UTF-8"),
+        ("café b 1\n".encode("latin-1"), "not utf-8 text at byte 3.*save it as UTF-8"),
     ],
 )
 def test_other_files_are_refused(file, content, message):

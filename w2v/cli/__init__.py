@@ -16,6 +16,7 @@ from w2v.cli.arguments import Parser
 from w2v.cli.output import complain
 
 COMMANDS = (train, queries, evaluate, plot, files)
+INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for SIGINT and SIGPIPE
 
 # What bad input raises. Anything else is a bug, and keeps its traceback.
 USER_ERRORS = (ValueError, TypeError, KeyError, IndexError, OSError, MemoryError, ImportError)
@@ -37,7 +38,7 @@ def build_parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed, as a service may start us
+        if getattr(sys, name) is None:  # a service may start us with it closed
             setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -46,16 +47,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        return 141
+        return BROKEN_PIPE
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except (*USER_ERRORS, Warning) as error:
         complain("error", _describe(error))
         return 1
     finally:
         try:
             sys.stdout.flush()
-        except OSError:  # Python flushes once more as it exits, and must not fail aloud then
+        except OSError:  # Python flushes again as it exits, which would print a second error
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -17,7 +17,7 @@ FORMATS = "w2v, text, binary or glove"
 
 
 class Help(argparse.RawDescriptionHelpFormatter):
-    """Show each default that says something."""
+    """Show each option's default, unless it is empty or False."""
 
     def _get_help_string(self, action: argparse.Action) -> str | None:
         silent = action.default is False or action.default in (None, [], argparse.SUPPRESS)
@@ -89,7 +89,7 @@ def load_model(args: argparse.Namespace) -> WordVectors:
 
 
 def key_of(vectors: WordVectors, text: str) -> str | int:
-    """Read ``42`` as the integer key unless the model has that string; ``+42`` gets round it."""
+    """Read ``42`` as an integer key, unless the model has that string. ``+42`` is the integer."""
     if (
         re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,99})", text)
         and text not in vectors

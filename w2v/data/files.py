@@ -5,25 +5,20 @@ import os
 import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from functools import partial
-from io import IncrementalNewlineDecoder, StringIO
-from itertools import chain
+from contextlib import contextmanager
+from io import BufferedReader, TextIOWrapper
 from typing import Any
 
-from w2v._streams import decompressed, open_stream, split_name
+import webencodings
+
+from w2v._streams import CompressionError, Stream, open_stream, split_name
 from w2v.data.scan import BLOCK_BYTES, Text
 
 STANDARD_INPUT = "-"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 # What systems and editors leave in a folder: hidden files, backups, locks and view settings.
 _STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
-_MARKS = {  # UTF-32's first, since one begins like UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+_OPENING_BYTES = 1000  # that must be free of NUL characters
 
 
 def looks_like_a_path(text: str) -> bool:
@@ -63,7 +58,10 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
 
 
 class TextFile:
-    """One file, or standard input. A byte-order mark outranks ``encoding``."""
+    """One file, or standard input. A byte-order mark outranks ``encoding``.
+
+    ``remedy`` is the advice that ends the error for a file that does not decode.
+    """
 
     def __init__(
         self,
@@ -81,66 +79,59 @@ class TextFile:
 
     def text(self) -> Text:
         """UTF-8 is passed on unchecked: the splitter checks it, on every thread."""
-        chunks = self._open()
-        if self.encoding != "utf-8":
-            chunks = (text.encode(errors="replace") for text in self._decode(chunks))
-        return Text(chunks, self._undecodable)
+        return Text(self._utf8_chunks(), self._undecodable)
 
     def lines(self) -> Generator[str, None, None]:
         """Yield each line with its end, which may be LF, CRLF or CR."""
-        unfinished: list[str] = []
-        for text in self._decode(self._open()):
-            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1  # a last CR may await its LF
-            if end:
-                yield from StringIO("".join([*unfinished, text[:end]]), newline="")
-                unfinished = []
-            unfinished.append(text[end:])
-        yield from StringIO("".join(unfinished), newline="")
+        with self._open() as file:
+            if first := file.readline().removeprefix("\ufeff"):
+                yield first
+            yield from file
 
     def can_be_cut(self) -> bool:
         """Tell whether the bytes on disk are UTF-8, in which a line can be found from anywhere."""
         with open_stream(self.path) as stream:
-            return bool(stream.size) and self._encoding_of(stream.read(4)) == "utf-8"
+            return bool(stream.size) and self._encoding_of(stream.file) == "utf-8"
 
-    def _encoding_of(self, start: bytes) -> str:
-        return next((name for m, name in _MARKS.items() if start.startswith(m)), self.encoding)
+    def _utf8_chunks(self) -> Iterator[bytes]:
+        with self._open() as file:
+            source: Any = file.buffer if self.encoding == "utf-8" else file
+            while chunk := source.read(BLOCK_BYTES):
+                yield chunk.encode(errors="replace") if isinstance(chunk, str) else chunk
 
-    def _open(self) -> Iterator[bytes]:
-        chunks = self._chunks()
-        first = next(chunks, b"")
-        self.encoding = self._encoding_of(first)
-        # Such bytes would decode, and every letter would become a word.
-        mostly_zeros = 5 * first.count(0, 0, 1000) > min(len(first), 1000)
-        if mostly_zeros and not self.encoding.startswith(("utf-16", "utf-32")):
-            raise self._not_text("but full of zero bytes")
-        return chain([first], chunks)
-
-    def _chunks(self) -> Iterator[bytes]:
-        is_input = self.path == STANDARD_INPUT
-        with decompressed(sys.stdin.buffer) if is_input else open_stream(self.path) as stream:
+    @contextmanager
+    def _open(self) -> Iterator[TextIOWrapper]:
+        """Open the text, and make the errors of reading it name this file."""
+        with open_stream(sys.stdin.buffer if self.path == STANDARD_INPUT else self.path) as stream:
             try:
-                yield from iter(partial(stream.read, BLOCK_BYTES), b"")
-            except (EOFError, ValueError) as error:
+                file = self._bytes_of(stream)
+                yield TextIOWrapper(file, self.encoding, newline="")
+            except CompressionError as error:
                 raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
-
-    def _decode(self, chunks: Iterable[bytes]) -> Iterator[str]:
-        decoder = codecs.getincrementaldecoder(self.encoding)()
-        end = 0
-        for chunk in chain(chunks, [b""]):
-            is_first, end = end == 0, end + len(chunk)
-            try:
-                text = decoder.decode(chunk, final=not chunk)
-            except UnicodeDecodeError as error:
-                raise self._undecodable(end - len(error.object) + error.start) from None
+            except UnicodeDecodeError as error:  # its object is the bytes that were read last
+                raise self._undecodable(file.tell() - len(error.object) + error.start) from None
             except UnicodeError as error:
                 raise self._not_text(f"({error})") from None
-            yield text.removeprefix("\ufeff") if is_first else text
+
+    def _bytes_of(self, stream: Stream) -> BufferedReader:
+        """Settle the encoding, and give the bytes to decode."""
+        file: BufferedReader = BufferedReader(stream)
+        self.encoding = self._encoding_of(file)
+        return file
+
+    def _encoding_of(self, file: BufferedReader) -> str:
+        opening = file.peek()[:_OPENING_BYTES]
+        if opening.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            return "utf-32"  # which webencodings lacks
+        # Given a mere name, webencodings would read it as browsers do: latin-1 as cp1252.
+        named = webencodings.Encoding(self.encoding, codecs.lookup(self.encoding))
+        text, encoding = webencodings.decode(opening, named, errors="ignore")
+        if "\0" in text:  # it decodes, but comes from binary data or unmarked UTF-16
+            raise self._not_text("but holds NUL characters")
+        return encoding.codec_info.name
 
     def _undecodable(self, offset: int) -> ValueError:
-        place = f"byte {offset}"
-        if self.path != STANDARD_INPUT and os.path.isfile(self.path):
-            place = f"line {self._line_at(offset)}, {place}"
-        return self._not_text(f"at {place}")
+        return self._not_text(f"at byte {offset}")
 
     def _not_text(self, how: str) -> ValueError:
         return ValueError(
@@ -148,31 +139,17 @@ class TextFile:
             f"workbook or the like, {self._remedy}"
         )
 
-    def _line_at(self, offset: int) -> int:
-        """Read the file again, so that good files never pay for counting lines."""
-        characters = codecs.getincrementaldecoder(self.encoding)("replace")
-        decoder = IncrementalNewlineDecoder(characters, translate=True)
-        line = 1
-        for chunk in self._chunks():
-            line += decoder.decode(chunk[:offset], final=offset <= len(chunk)).count("\n")
-            offset -= len(chunk)
-            if offset <= 0:
-                break
-        return line
-
 
 class FilePart(TextFile):
     """The bytes from ``start`` to ``stop`` of a file that ``can_be_cut``."""
 
     def __init__(self, whole: TextFile, start: int, stop: int) -> None:
-        super().__init__(whole.path, whole.encoding)
-        self._whole, self._start, self._stop = whole, start, stop
+        super().__init__(whole.path, "utf-8")
+        self._start, self._stop = start, stop
 
-    def _chunks(self) -> Iterator[bytes]:
-        with open(self.path, "rb") as file:
-            file.seek(self._start)
-            while chunk := file.read(max(min(BLOCK_BYTES, self._stop - file.tell()), 0)):
-                yield chunk
+    def _bytes_of(self, stream: Stream) -> BufferedReader:
+        stream.file.seek(self._start)
+        return BufferedReader(Stream(stream.file, size=self._stop - self._start))
 
     def _undecodable(self, offset: int) -> ValueError:
-        return self._whole._undecodable(self._start + offset)
+        return super()._undecodable(self._start + offset)

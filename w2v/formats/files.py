@@ -58,7 +58,7 @@ def _read(
     strict: bool,
     partial: bool,
 ) -> tuple[Record, list[str]]:
-    if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek(9)):
+    if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
         mapped = mmap.mmap(stream.file.fileno(), 0, access=mmap.ACCESS_READ)
         return native.decode(mapped, limit), []
 

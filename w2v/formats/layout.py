@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from w2v.formats import native
 from w2v.formats.source import MAX_ROW_BYTES, Source
 
-MAX_DIM = MAX_ROW_BYTES // 32
+MAX_DIM = MAX_ROW_BYTES // 32  # half a line for the word, and 16 bytes for each number
 _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 1 << 16
 _HEADER = re.compile(rb"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
@@ -16,7 +16,7 @@ _FIELD = re.compile(rb"[^ \t\r\n]+")
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
-# Files that people take for vectors. No row of text starts like these...
+# Files that people take for vectors. No row of text starts like these, so they are refused at once.
 _FOREIGN_BINARY = {
     rb"PK\x03\x04": "a zip archive; unpack it and open the vector file inside",
     rb"(?s).{256}\x00ustar": "a tar archive; unpack it and open the vector file inside",
@@ -28,7 +28,7 @@ _FOREIGN_BINARY = {
     rb"\x93NUMPY": "a NumPy array without words; call w2v.WordVectors(words, numpy.load(path))",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
 }
-# ...but one may start like these.
+# A row may start like these, so they only explain why a file has no rows.
 _FOREIGN_TEXT = {
     rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
     rb"(?i)\s*<(!doctype|html)": "a web page, probably from a failed download",
@@ -65,8 +65,9 @@ def detect(source: Source, asked: str | None, named: str | None) -> Layout:
         lines = _sample(body)
         widths = [_count_numbers(line) for line in lines]
         is_text = 2 * sum(map(bool, widths)) > len(lines)
-        # "7 3" above "9 4" is a word and its one value.
-        if asked or dim == 1 or not is_text or any(len(split_fields(x)) != 2 for x in lines):
+        # "7 3" above lines such as "9 4" is no header, but the word 7 and its one value.
+        is_row = is_text and dim != 1 and all(len(split_fields(line)) == 2 for line in lines)
+        if asked or not is_row:
             if not 0 < dim <= MAX_DIM:
                 raise ValueError(f"the header gives {dim:,} dimensions, not 1 to {MAX_DIM:,}")
             if is_text and min(widths) > dim and not asked:
@@ -85,7 +86,7 @@ def _infer_dim(source: Source, start: int, asked: str | None) -> int:
     data = source.first[start:]
     lines = _sample(data)
     if not lines:
-        raise ValueError("the file is cut short" if source.cut else "the file is empty")
+        raise ValueError("the file is cut short" if source.stream.is_cut else "the file is empty")
     if len(lines) == 1:
         _refuse(data, _FOREIGN_TEXT)
     widths = Counter(map(_count_numbers, lines))

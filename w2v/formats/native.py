@@ -20,8 +20,9 @@ from w2v.formats.record import Record
 
 VERSION = 1
 _EXTRA = "arrays/"
+_LENGTH_BYTES = 8  # the file opens with the length of its table
 _ALIGNMENT = 64  # the matrix starts on a cache line
-_BLOCK_BYTES = 1 << 20  # even xz gets through one before Ctrl-C feels ignored
+_BLOCK_BYTES = 1 << 20  # small enough that Ctrl-C is prompt even under xz
 _DTYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype("?"),
     **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
@@ -68,8 +69,8 @@ def encode(record: Record) -> Iterator[bytes | memoryview]:
             ahead_of_matrix = offset
         offset += array.nbytes
     table = json.dumps(header, separators=(",", ":")).encode()
-    table += b" " * (-(8 + len(table) + ahead_of_matrix) % _ALIGNMENT)
-    yield len(table).to_bytes(8, "little") + table
+    table += b" " * (-(_LENGTH_BYTES + len(table) + ahead_of_matrix) % _ALIGNMENT)
+    yield len(table).to_bytes(_LENGTH_BYTES, "little") + table
     for name in names:
         array = np.atleast_1d(arrays[name])
         step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
@@ -80,10 +81,10 @@ def encode(record: Record) -> Iterator[bytes | memoryview]:
 
 def decode(data: bytes | mmap.mmap, limit: int | None) -> Record:
     """Return the record in ``data``, with arrays that are views of it."""
-    start = 8 + int.from_bytes(data[:8], "little")
+    start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")
     _require_length(data, start)
     try:
-        header = json.loads(data[8:start])
+        header = json.loads(data[_LENGTH_BYTES:start])
         about = dict(header.pop("__metadata__", {}))
     except (ValueError, TypeError, RecursionError) as error:
         raise ValueError("the file is damaged: its table of contents is not valid JSON") from error

@@ -1,6 +1,6 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from itertools import islice, repeat
 
@@ -14,12 +14,14 @@ from w2v.formats.record import Record
 from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS, Source
 
 Matrix = NDArray[np.float32]
-# Words, each ended by a line feed, with the rows of those that count. The good rows of a block
-# come before any error about it, so a fault beyond ``limit`` is never raised. The next batch
-# may overwrite the rows.
+# A batch is words, each ended by a line feed, and their rows. Words without a row are ignored.
+# The good rows of a block come before any error about it, so a fault beyond ``limit`` is never
+# raised. The next batch may overwrite the rows.
 Batches = Generator[tuple[bytes, Matrix], None, None]
 
-_ABSURD = 1e15
+_ABSURD = 1e15  # no real vector has so large a value, but misaligned bytes soon give one
+_MIN_DIM_TO_JUDGE = 8  # a shorter vector may look like text by chance
+_THREADED_BYTES = 1 << 18  # a smaller file is parsed before threads could start
 _ADVICE = "load only the most frequent words, with limit= (--limit)"
 
 
@@ -35,7 +37,7 @@ def read_rows(
     if layout.format == "binary":
         batches = _binary_batches(source, layout)
     else:
-        batches = _text_batches(source, layout, table.note)
+        batches = _text_batches(source, layout)
     cut = ""
     try:
         with closing(batches):
@@ -56,11 +58,11 @@ def read_rows(
     return table.finish(), notes
 
 
-def _text_batches(source: Source, layout: Layout, note: Callable[[str, str], None]) -> Batches:
+def _text_batches(source: Source, layout: Layout) -> Batches:
     def parse(block: bytes) -> tuple[bytes, tuple[bytes, Matrix, int, int]]:
         return block, text_rows(block if block.endswith(b"\n") else block + b"\n", layout.dim)
 
-    threads = 1 if len(source.first) < 1 << 18 else min(usable_cores(), MAX_THREADS)
+    threads = 1 if len(source.first) < _THREADED_BYTES else min(usable_cores(), MAX_THREADS)
     parsed = parallel_map(parse, source.blocks(layout.start), threads)
     number = 1 + source.first.count(b"\n", 0, layout.start)
     rows = 0
@@ -71,35 +73,20 @@ def _text_batches(source: Source, layout: Layout, note: Callable[[str, str], Non
         open_line = block[block.rfind(b"\n") + 1 :]
         if len(open_line) >= MAX_ROW_BYTES:
             raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
-        open_row = b"" if bad_line else open_line  # it parses, but may have lost digits
-        may_be_cut, is_cut = _judge_last_number(open_row, layout.dim)
-        if split_fields(open_row) and (is_cut or source.cut or rows < (layout.rows or 0)):
+        # A last line without an end may parse, yet have lost digits if the file is known to be cut.
+        is_cut = source.stream.is_cut or rows < (layout.rows or 0)
+        if is_cut and not bad_line and split_fields(open_line):
             yield words, values[:-1]
             raise _CutShort(f"line {number - 1:,} has no end")
         yield words, values
-        if may_be_cut:
-            word = words.split(b"\n")[len(values) - 1].decode(errors="replace")
-            note("a last line without an end may have been cut inside its last number", word)
         if bad_line:
             fields = split_fields(bad_line)
             stops_early = len(fields) <= layout.dim or fields[-1].endswith((b"-", b"+", b"e"))
             if stops_early and not line_feed:
                 raise _CutShort(f"line {number:,} is incomplete")
             raise ValueError(f"line {number:,}: {_describe_fault(fields, layout.dim)}")
-    if source.cut:
+    if source.stream.is_cut:
         raise _CutShort("the compressed data breaks off")
-
-
-def _judge_last_number(row: bytes, dim: int) -> tuple[bool, bool]:
-    """Tell whether a row without a line end may be cut inside its last number, and surely is.
-
-    Short rows are typed by hand. A long one with equal decimals shows that its writer fixes them.
-    """
-    if dim < 10 or not row or row[-1:].isspace():
-        return False, False
-    *others, last = (len(number.partition(b".")[2]) for number in split_fields(row)[-dim:])
-    is_short = last < max(others)
-    return is_short, is_short and dim >= 50 and len(set(others)) == 1
 
 
 def _describe_fault(fields: list[bytes], dim: int) -> str:
@@ -135,7 +122,7 @@ def _binary_batches(source: Source, layout: Layout) -> Batches:
                 f"row {rows + 1:,} does not start with a word: the file is damaged, "
                 f"or its vectors are not {layout.dim} float32 values each"
             )
-    if source.cut:
+    if source.stream.is_cut:
         raise _CutShort("the compressed data breaks off")
     if rest.strip():
         raise _CutShort(f"row {rows + 1:,} is incomplete")
@@ -147,13 +134,15 @@ def _find_fault(words: bytes, values: Matrix, has_line_feeds: bool) -> tuple[int
     gensim writes a word such as "el paso" as it is. Where records end in a line feed, that breaks
     the next word. Elsewhere the only sign is text followed by numbers of absurd size.
     """
-    spaced = values.view(np.uint8)[:, 3] == ord(" ")  # four bytes of text shift no number
+    # Three letters and a space are as long as one float, so they leave the numbers looking sound.
+    spaced = values.view(np.uint8)[:, 3] == ord(" ")
     if values.min(initial=0) > -_ABSURD and values.max(initial=0) < _ABSURD and not spaced.any():
         return None
     split = words.split(b"\n")
     for row in np.flatnonzero(spaced | ~(np.abs(values) < _ABSURD).all(axis=1)).tolist():
         tail, space, _ = values[row].tobytes().decode(errors="surrogateescape").partition(" ")
-        if tail and space and tail.isprintable() and not has_line_feeds and values.shape[1] >= 8:
+        is_word = tail and space and tail.isprintable()
+        if is_word and not has_line_feeds and values.shape[1] >= _MIN_DIM_TO_JUDGE:
             word = show(b"%b %b" % (split[row], tail.encode()))
             return row, f"the word {word} holds a space, which breaks a binary file; save as text"
         if not np.isfinite(values[row]).all():
@@ -170,17 +159,17 @@ class _Table:
         self._strict = strict
         self._keys: dict[str, None] = {}
         self._oddities: dict[str, list[str]] = {}
-        capacity = 0
+        capacity, size = 0, source.stream.size
         if layout.rows:
             capacity = layout.rows + 1  # GloVe's header leaves out its <unk> row
             if limit is not None:
                 capacity = min(capacity, limit)
-            if source.size is not None:  # a header may promise more than the file can hold
-                value_bytes = 4 if layout.format == "binary" else 2
-                capacity = min(capacity, source.size // (value_bytes * layout.dim))
+            if size is not None:  # a header may promise more than the file can hold
+                value_bytes = 4 if layout.format == "binary" else len(" 0")
+                capacity = min(capacity, size // (value_bytes * layout.dim))
             purpose = f"the {layout.rows:,} rows that the header promises"
             require_memory(4 * capacity * layout.dim, purpose, _ADVICE)
-        self._matrix = np.empty((0 if source.size is None else capacity, layout.dim), np.float32)
+        self._matrix = np.empty((0 if size is None else capacity, layout.dim), np.float32)
 
     @property
     def is_full(self) -> bool:
@@ -205,11 +194,11 @@ class _Table:
                 if "\ufffd" in key and key.encode() != word:
                     if self._strict:
                         raise ValueError(f"the word {word[:60]!r} is not valid UTF-8")
-                    self.note("words that are not UTF-8 had their bad bytes replaced", key)
+                    self._note("words that are not UTF-8 had their bad bytes replaced", key)
         if b" " in joined or b"\t" in joined:
             for word, key in zip(words, keys, strict=True):
                 if len(fields := split_fields(word)) > 1 and is_number(fields[-1]):
-                    self.note("words that end in a number may be rows with a value too many", key)
+                    self._note("words that end in a number may be rows with a value too many", key)
         return keys
 
     def _append(self, keys: list[str], values: Matrix) -> None:
@@ -223,7 +212,7 @@ class _Table:
                     new.remove(key)
                     rows.append(row)
                 else:
-                    self.note("repeated words keep their first vector", key)
+                    self._note("repeated words keep their first vector", key)
             values = values[rows]
         stop, dim = len(self._keys), values.shape[1]
         if stop > len(self._matrix):
@@ -233,7 +222,7 @@ class _Table:
             self._matrix.resize((len(self._matrix) + growth, dim), refcheck=False)
         self._matrix[start:stop] = values
 
-    def note(self, oddity: str, key: str) -> None:
+    def _note(self, oddity: str, key: str) -> None:
         self._oddities.setdefault(oddity, []).append(key)
 
     def notes(self) -> list[str]:

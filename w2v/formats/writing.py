@@ -14,6 +14,7 @@ from w2v.formats.source import BLOCK_BYTES, MAX_ROW_BYTES, MAX_THREADS
 
 # At the very start of a file, readers take these for a byte order mark, bzip2 and zip.
 _SIGNATURES = ("\ufeff", "BZh", "PK\x03\x04", "\0")
+_PRINTED_BYTES = 16  # the longest number and its separator
 
 
 def encode_words(
@@ -31,11 +32,10 @@ def encode_words(
         word = next(
             w for w, v in zip(words, visible, strict=True) if not v or re.search(f"[{blanks}]", w)
         )
+        replacing = ", or use replace_blanks=True (convert --replace-blanks)"
         raise ValueError(
             f"the key {word!r} is empty or holds a blank that the {format} format cannot store; "
-            "save as .w2v"
-            + ", or use replace_blanks=True (convert --replace-blanks)"
-            * (format != "projector")
+            f"save as .w2v{'' if format == 'projector' else replacing}"
         )
     if format != "projector" and len(set(words)) < len(words):
         word = Counter(words).most_common(1)[0][0]
@@ -59,7 +59,8 @@ def encode(
     rows, dim = matrix.shape
     if dim > MAX_DIM:
         raise ValueError(f"this format takes {MAX_DIM:,} dimensions, not {dim:,}; save as .w2v")
-    step = max(1, BLOCK_BYTES // (dim * (4 if format == "binary" else 16)))
+    value_bytes = 4 if format == "binary" else _PRINTED_BYTES
+    step = max(1, BLOCK_BYTES // (dim * value_bytes))
 
     def render(start: int) -> memoryview:
         block = np.ascontiguousarray(matrix[start : start + step], np.float32)

@@ -80,13 +80,13 @@ def stored_probabilities(record: Record, row: int) -> NDArray[np.float64]:
     return probabilities
 
 
-def _check_tree(tree: NDArray[np.int32], n_words: int) -> None:
-    if len(tree) != 2 * n_words:
+def _check_tree(tree: NDArray[np.int32], vocab_size: int) -> None:
+    if len(tree) != 2 * vocab_size:
         raise ValueError(
             f"predict_context needs all {len(tree) // 2:,} words of the Huffman tree, "
-            f"not {n_words:,}; load the model without limit"
+            f"not {vocab_size:,}; load the model without limit"
         )
     # Parents come after their children. Otherwise a climb might never reach the root.
-    parents = n_words + tree // 2
+    parents = vocab_size + tree // 2
     if ((tree >= 0) & ((parents <= np.arange(len(tree))) | (parents >= len(tree)))).any():
         raise ValueError("the model is damaged: its Huffman tree is no tree")

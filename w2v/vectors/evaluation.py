@@ -100,7 +100,8 @@ def _analogies(
         for at, (*given, expected), guessed in zip(
             batch, questions[batch].tolist(), guesses.tolist(), strict=True
         ):
-            # The answer is the best guess that is no case variant of a given word, or the last.
+            # As in gensim, the answer is the best guess that is not a given word in another case.
+            # If all of them are, the last one stands.
             answer = None
             for row in [row for row in guessed if row not in given][:GUESSES]:
                 if (answer := stands_for.get(row)) not in given:

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import require_memory
-from w2v.vectors.search import Floats, Ints, Search
+from w2v.vectors.search import Floats, Longs, Search
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 
@@ -26,7 +26,7 @@ def ordered_matrix(
         places = _places(keys, list(words.values()), rows, padding)
     else:
         places = np.arange(len(keys)) + padding
-    absent = (rows < 0) & (places >= padding)  # a name for the padding row needs no vector
+    absent = (rows < 0) & (places >= padding)  # a key such as <pad> in row 0 needs no vector
     if missing == "error" and absent.any():
         raise KeyError(
             f"{absent.sum():,} of {len(keys):,} words have no vector, such as "
@@ -47,7 +47,7 @@ def ordered_matrix(
     return out
 
 
-def _places(keys: list[Key], indices: list[int], rows: Ints, padding: bool) -> Ints:
+def _places(keys: list[Key], indices: list[int], rows: Longs, padding: bool) -> Longs:
     owners: dict[int, Key] = {}
     for key, index, row in zip(keys, indices, rows.tolist(), strict=True):
         if type(index) is not int or not 0 <= index <= INT32_MAX:

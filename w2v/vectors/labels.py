@@ -2,6 +2,8 @@
 
 from unicodedata import category
 
+LONGEST_LABEL = 40  # characters
+
 
 def printable(key: object) -> str:
     """Escape what would break a line, steer a terminal or be illegal in XML."""
@@ -18,4 +20,4 @@ def label(key: object) -> str:
     text = printable(key)
     if not text.strip():
         return repr(text)
-    return text if len(text) <= 40 else text[:39] + "…"
+    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"

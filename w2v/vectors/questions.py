@@ -1,25 +1,27 @@
 """Read a test set: analogy questions or scored word pairs, told apart by their content."""
 
-import csv
 import math
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from unicodedata import normalize
 
 from w2v.data.files import TextFile
+from w2v.data.tables import read_rows
 from w2v.formats import StrPath
 
 Line = tuple[int, str]
 Question = tuple[str, ...]
 Pair = tuple[str, str, str]
 
-# Where a score should stand, a word names the column, unless it says that the score is missing.
+_LINES_FOR_KIND = 500  # in which a ': section' line marks the file as analogies
+_LINES_FOR_DELIMITER = 100
+# A word in the score's place makes the row a header, unless the word means "missing".
 _HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)
 
 
@@ -44,7 +46,7 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
     with closing(TextFile(name, None, remedy="save it as UTF-8").lines()) as file:
         lines = ((n, text) for n, line in enumerate(file, 1) if (text := line.strip()))
         # The start decides, so that a corpus or a model given by mistake is refused at once.
-        start = list(islice(lines, 500))
+        start = list(islice(lines, _LINES_FOR_KIND))
         questions: Analogies | WordPairs
         if analogies := any(_is_section(text) for _, text in start):
             questions, skipped = _analogies(name, chain(start, lines))
@@ -80,23 +82,21 @@ def _analogies(name: str, lines: Iterable[Line]) -> tuple[Analogies, list[Line]]
 
 
 def _is_section(text: str) -> bool:
-    """``:)`` may be a smiley that opens a pair."""
-    return text.startswith(":") and not _pair(_fields(text, "\t"))
+    """A colon opens a section, unless the line is a pair whose first word is a smiley."""
+    return text.startswith(":") and not _pair(_fields([text], "\t")[0])
 
 
 def _is_comment(text: str) -> bool:
-    """``#cat`` may be a hashtag that opens a question."""
+    """A comment has a blank after its ``#``, since ``#cat`` may be a question's first word."""
     return text.split(maxsplit=1)[0].strip("#") == ""
 
 
 def _delimiter(name: str, lines: list[Line]) -> str:
-    """Find what makes the most word pairs of these lines."""
-    texts = [text for _, text in lines if not text.startswith("#")]
-    pairs = {
-        mark: sum(bool(_pair(_fields(text, mark))) for text in texts[:100]) for mark in "\t;, "
-    }
+    """Find the delimiter that gives the most word pairs, which must be over a quarter of lines."""
+    texts = [text for _, text in lines if not text.startswith("#")][:_LINES_FOR_DELIMITER]
+    pairs = {mark: sum(bool(_pair(row)) for row in _fields(texts, mark)) for mark in "\t;, "}
     best = max(pairs, key=pairs.__getitem__)
-    if pairs[best] <= len(texts[:100]) // 4:
+    if pairs[best] <= len(texts) // 4:
         raise ValueError(
             f"{name} is not a test set: expected lines of 'word1 word2 score' with no other "
             "column, or a ': section' line followed by analogies 'a b c d'"
@@ -108,14 +108,14 @@ def _word_pairs(name: str, lines: Iterable[Line], delimiter: str) -> tuple[WordP
     pairs: list[Pair] = []
     skipped: list[Line] = []
     headed = False
-    for number, text in lines:
-        fields = [] if text.startswith("#") else _fields(text, delimiter)
+    lines = [(number, text) for number, text in lines if not text.startswith("#")]
+    for line, fields in zip(lines, _fields([text for _, text in lines], delimiter), strict=True):
         if pair := _pair(fields):
             pairs.append(pair)
         elif not (pairs or headed) and len(fields) == 3 and _HEADING.match(fields[2]):
             skipped, headed = [], True  # what stood above the columns' names was a title
-        elif len(fields) > (0 if pairs or headed else 1):
-            skipped.append((number, text))
+        elif len(fields) > (0 if pairs or headed else 1):  # a lone cell at the top is a title
+            skipped.append(line)
     scores = [score for _, _, score in pairs]
     with_comma = next((score for score in scores if "," in score), None)
     if with_comma and any("." in score for score in scores):
@@ -123,22 +123,22 @@ def _word_pairs(name: str, lines: Iterable[Line], delimiter: str) -> tuple[WordP
     return WordPairs([pair[:2] for pair in pairs], list(map(_number, scores))), skipped
 
 
-def _fields(text: str, delimiter: str) -> list[str]:
+def _fields(texts: list[str], delimiter: str) -> list[list[str]]:
+    """Split each line, leaving out the empty columns that spreadsheets add."""
     if delimiter == " ":
-        return text.split()
-    if '"' in text and len(text) < csv.field_size_limit():
-        fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    else:
-        fields = text.split(delimiter)
-    return list(filter(None, map(str.strip, fields)))  # spreadsheets add empty columns
+        return [text.split() for text in texts]
+    return [
+        list(filter(None, map(str.strip, row))) if isinstance(row, list) else []
+        for _, row in read_rows(texts, delimiter, one_line=True)
+    ]
 
 
 def _pair(fields: list[str]) -> Pair | None:
-    with suppress(ValueError):
+    try:
         a, b, score = fields
-        if math.isfinite(_number(score)):
-            return a, b, score
-    return None
+        return (a, b, score) if math.isfinite(_number(score)) else None
+    except ValueError:
+        return None
 
 
 def _number(text: str) -> float:

@@ -11,13 +11,19 @@ from w2v.vectors import _search
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Candidates = int | Ints
+Longs = NDArray[np.int64]
+Candidates = int | Longs
 """The rows that may be answers: the first so many, or those listed, in rising order."""
 
 TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
 QUERIES = 1 << 10  # queries that share a pass over the matrix
 NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
+
+_FEW_QUERIES = 3  # a product for each of so few is quicker than one matrix product for all
+_THREADED_TILES = 8  # fewer are measured before threads could start
+_SAFE_SQUARES = 1e-30, 1e30  # squared lengths that float32 holds with all its precision
+_LARGEST_SQUARE = 1e76  # the products of a longer vector would overflow float32
+_SHORTEST = 1e-38  # stands in for a length of zero, and its inverse still fits float32
 
 
 def unit(vectors: Floats) -> Floats:
@@ -45,15 +51,16 @@ class Search:
             block = self.matrix[start : start + step]
             with np.errstate(all="ignore"):
                 squares = (block[:, None, :] @ block[:, :, None]).ravel().astype(np.float64)
-                extreme = ~((squares > 1e-30) & (squares < 1e30))  # for float32's squares
+                extreme = ~((squares > _SAFE_SQUARES[0]) & (squares < _SAFE_SQUARES[1]))
                 squares[extreme] = np.square(block[extreme], dtype=np.float64).sum(axis=1)
-            if not (usable := squares < 1e76).all():  # a longer vector would overflow in BLAS
+            if not (usable := squares < _LARGEST_SQUARE).all():
                 key = self.keys[start + int(usable.argmin())]
                 raise ValueError(f"the vector of {key!r} {NOT_FINITE}")
-            scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), 1e-38)
+            scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), _SHORTEST)
 
         starts = range(0, size, step)
-        for _ in parallel_map(measure, starts, usable_cores() if len(starts) > 8 else 1):
+        threads = usable_cores() if len(starts) > _THREADED_TILES else 1
+        for _ in parallel_map(measure, starts, threads):
             pass
         return scale
 
@@ -61,7 +68,7 @@ class Search:
         """Raise ValueError, naming the word, if any vector is not finite."""
         _ = self.scale
 
-    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Ints, Doubles]:
+    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Longs, Doubles]:
         """Find the ``k`` nearest rows to each query, and their cosines, best first.
 
         The winners' cosines are computed again in float64, so that they do not depend on the
@@ -77,12 +84,12 @@ class Search:
         return _best_first(rows, cosines)
 
     def analogies(
-        self, questions: Ints, k: int, candidates: Candidates, multiply: bool
-    ) -> tuple[Ints, Doubles]:
+        self, questions: Longs, k: int, candidates: Candidates, multiply: bool
+    ) -> tuple[Longs, Doubles]:
         """Find the ``k`` best answers to each question, the rows ``(a, b, c)``, best first.
 
         Both scores are functions of the candidate's cosines to a, b and c. Test sets ask
-        thousands of questions about hundreds of words, so only the words meet the matrix.
+        thousands of questions about hundreds of words, so each word's cosines are computed once.
         """
         scores, rows = _heaps(len(questions), k, candidates)
         if rows.size:
@@ -99,10 +106,10 @@ class Search:
     ) -> Iterator[tuple[int, Floats, Floats]]:
         """Yield each tile's first candidate, dot products with the unit queries, and scale."""
         directions, size = unit(queries), _count(candidates)
-        few = len(queries) <= 3  # a product for each is then quicker than packing the rows for one
+        few = len(queries) <= _FEW_QUERIES
         if isinstance(candidates, int) and len(queries) == 1:
             step = TILE
-        else:  # the rows are gathered, packed by BLAS or read several times
+        else:  # the rows are copied or read several times, so they too must fit in the cache
             step = max(1, TILE // max(len(queries), self.matrix.shape[1] * (1 if few else 4)))
         room = np.empty(len(queries) * min(step, size), np.float32)
         for first in range(0, size, step):
@@ -121,11 +128,11 @@ def _count(candidates: Candidates) -> int:
     return candidates if isinstance(candidates, int) else len(candidates)
 
 
-def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Ints]:
+def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Longs]:
     shape = (n_queries, min(k, _count(candidates)))
     return np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
 
 
-def _best_first(rows: Ints, scores: Doubles) -> tuple[Ints, Doubles]:
+def _best_first(rows: Longs, scores: Doubles) -> tuple[Longs, Doubles]:
     order = np.arange(len(rows))[:, None], np.lexsort((rows, -scores))
     return rows[order], scores[order]

@@ -10,13 +10,19 @@ import numpy as np
 
 from w2v._checks import whole_number
 from w2v.data.rules import TextRules
-from w2v.vectors.search import Candidates, Ints
+from w2v.vectors.search import Candidates, Longs
 
 Item = TypeVar("Item")
 Key = str | int
 KEY_TYPES = (str, int, np.integer)
 Within = int | Iterable[Key] | None
 """Which words may be answers: the so many most frequent, those listed, or all."""
+
+# Suggestions for an unknown key.
+_LONGEST_TYPED = 100  # characters
+_LONGEST_INTEGER = 40  # digits
+_MOST_ODD_LETTERS = 3  # that only one of the two spellings has
+_LEAST_LIKENESS = 0.66  # from 0 to 1
 
 
 def many(items: Iterable[Item], name: str) -> Iterable[Item]:
@@ -64,12 +70,13 @@ def checked_words(words: Iterable[Key]) -> Words:
 class Vocabulary:
     """Look keys up, without listing or hashing a million of them for a few queries."""
 
-    SCANS = 8  # lookups after which a dict pays for itself
+    SCANS = 8  # the first lookups scan the keys; after so many, building a dict pays
 
     def __init__(
-        self, keys: Sequence[Key], counts: Ints | None = None, rules: TextRules | None = None
+        self, keys: Sequence[Key], counts: Longs | None = None, rules: TextRules | None = None
     ) -> None:
         self.keys, self.counts, self.rules = keys, counts, rules
+        self._rows: dict[Any, int] | None = None
         self._scans = 0
 
     @cached_property
@@ -77,14 +84,16 @@ class Vocabulary:
         self.keys = self.keys if isinstance(self.keys, Words) else Words(self.keys)
         return self.keys
 
-    @cached_property
+    @property
     def rows(self) -> dict[Any, int]:
-        rows: dict[Any, int] = dict(zip(self.words, range(len(self.keys)), strict=True))
-        vars(self)["find"] = rows.get  # from now on a lookup runs no Python code
-        return rows
+        if self._rows is None:
+            self._rows = dict(zip(self.words, range(len(self.keys)), strict=True))
+        return self._rows
 
     def find(self, key: object) -> int | None:
         """Give the row of exactly this key."""
+        if self._rows is not None:
+            return self._rows.get(key)
         self._scans += 1
         if self._scans > self.SCANS or type(key) not in (str, int):
             return self.rows.get(key)
@@ -130,7 +139,7 @@ class Vocabulary:
         return np.sort(self._by_frequency[:n])
 
     @cached_property
-    def _by_frequency(self) -> Ints | None:
+    def _by_frequency(self) -> Longs | None:
         """Order the rows by falling count, or give None if they already stand so."""
         if self.counts is None or (self.counts[:-1] >= self.counts[1:]).all():
             return None
@@ -142,9 +151,10 @@ class Vocabulary:
 
         if not isinstance(key, str):
             return [str(key)] if self.find(str(key)) is not None else []
-        if key.removeprefix("-").isdecimal() and len(key) < 40 and self.find(int(key)) is not None:
+        is_integer = key.removeprefix("-").isdecimal() and len(key) < _LONGEST_INTEGER
+        if is_integer and self.find(int(key)) is not None:
             return [int(key)]
-        if not 0 < len(key) < 100:
+        if not 0 < len(key) < _LONGEST_TYPED:
             return []
         typed = key.lower()
         # A slip leaves the length about right, and the start or the end intact.
@@ -157,13 +167,13 @@ class Vocabulary:
                 isinstance(word, str)
                 and len(word) in lengths
                 and (word.startswith(starts) or word.endswith(end))
-                and len(set(lowered := word.lower()).symmetric_difference(typed)) <= 3
+                and len(set(word.lower()).symmetric_difference(typed)) <= _MOST_ODD_LETTERS
             ):
-                matcher.set_seq1(lowered)
+                matcher.set_seq1(word.lower())
                 # The second measure ignores order, and so forgives swapped letters.
                 ratios[word] = (matcher.ratio() + matcher.quick_ratio()) / 2
         best = sorted(ratios, key=ratios.__getitem__, reverse=True)[:3]
-        return [word for word in best if ratios[word] >= 0.66]
+        return [word for word in best if ratios[word] >= _LEAST_LIKENESS]
 
 
 class UnknownWordError(KeyError):

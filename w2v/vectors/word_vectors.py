@@ -19,7 +19,7 @@ from w2v.formats import Record, StrPath
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
-from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Ints, Search, unit
+from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Longs, Search, unit
 from w2v.vectors.texts import Text, mean_vectors
 from w2v.vectors.vocabulary import (
     KEY_TYPES,
@@ -112,7 +112,7 @@ class WordVectors(Mapping[Key, Floats]):
         return int(self._matrix.shape[1])
 
     @property
-    def counts(self) -> Ints | None:
+    def counts(self) -> Longs | None:
         """How often each word occurred in training, or None if that is unknown."""
         return self._record.counts
 
@@ -387,7 +387,7 @@ class WordVectors(Mapping[Key, Floats]):
             raise ValueError(f"the query vector {NOT_FINITE}")
         return vector, None
 
-    def _ranking(self, rows: Ints, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
+    def _ranking(self, rows: Longs, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
         keys, pairs = self._vocabulary.keys, zip(rows.tolist(), scores.tolist(), strict=True)
         return [(keys[row], score) for row, score in pairs if row not in asked][:top_k]
 

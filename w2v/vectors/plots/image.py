@@ -21,6 +21,10 @@ from w2v.vectors.plots.word_map import COLOURS, GREY, WordMap
 # Lengths are in points, 72 to the inch.
 DOT = 3.5  # the room kept around each dot
 MARGIN = 20
+PADDING = 3  # around a label
+LEAST_SIDE, LEAST_AREA = 120, 300 * 300
+ROOM = 6  # the map's area over that of its labels
+SHAFT_SPOTS = 60  # along each arrow, for labels to keep clear of
 DPI = 150
 FONT = "DejaVu Sans"  # comes with matplotlib
 
@@ -37,18 +41,18 @@ def draw_map(word_map: WordMap, path: StrPath | None, kind: str | None) -> Figur
             (ruler.get_text_width_height_descent(text, font, False)[:2], font.get_size())
             for text, font in zip(labels, fonts, strict=True)
         ]
-        sizes = np.array([(w * 72 / DPI + 3, max(h * 72 / DPI, s) + 3) for (w, h), s in measured])
+        sizes = np.array([(w * 72 / DPI, max(h * 72 / DPI, s)) for (w, h), s in measured]) + PADDING
 
         # The map grows with its labels, so that they have about the same room in any picture.
         points = word_map.points - word_map.points.min(axis=0)
         width, height = np.maximum(points.max(axis=0), max(points.max() / 3, 1e-6))
-        points *= np.sqrt(max(sizes.prod(axis=1).sum() * 6, 90_000) / (width * height))
-        shafts = [np.linspace(points[tail], points[head], 60) for tail, head in word_map.arrows]
+        points *= np.sqrt(max(sizes.prod(axis=1).sum() * ROOM, LEAST_AREA) / (width * height))
+        shafts = [np.linspace(points[a], points[b], SHAFT_SPOTS) for a, b in word_map.arrows]
         centres = place(points, sizes, np.concatenate([points, *shafts]), DOT)
 
         corners = np.concatenate([points, centres - sizes / 2, centres + sizes / 2])
         low, high = corners.min(axis=0) - MARGIN, corners.max(axis=0) + MARGIN
-        high = np.maximum(high, low + 120)
+        high = np.maximum(high, low + LEAST_SIDE)
         figure = Figure(tuple((high - low) / 72), DPI)
         axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
         axes.set_axis_off()

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.vectors.search import QUERIES, Doubles, Floats, Ints, Search, unit
+from w2v.vectors.search import QUERIES, Doubles, Floats, Longs, Search, unit
 
 STEPS = 500
 EARLY_STEPS = 125  # with exaggerated attraction, so that clusters gather before they spread
 GRAVITY = 0.04  # a pull to the middle, doubled upright, for a compact map that is wider than tall
+FEW_POINTS, LOOSE_ATTRACTION = 300, 0.75  # so few would bunch too tightly for their labels
 BLOCK = 1 << 16  # pairs at a time, which stay in the cache
 
 
@@ -22,7 +23,7 @@ def pca(vectors: Floats) -> Doubles:
     return np.where(farthest < 0, -points, points)  # an axis's sign depends on the LAPACK
 
 
-def nearest_others(vectors: Floats, k: int) -> tuple[Ints, Doubles]:
+def nearest_others(vectors: Floats, k: int) -> tuple[Longs, Doubles]:
     """Give each row's ``k`` nearest other rows, and their cosines."""
     n, search = len(vectors), Search(vectors, range(len(vectors)))
     parts = [search.nearest(vectors[at : at + QUERIES], k + 1, n) for at in range(0, n, QUERIES)]
@@ -44,9 +45,9 @@ def tsne(vectors: Floats) -> Doubles:
     perplexity = min(20, max(n / 6, 1.5), n**0.5 * 1.5)
     others, cosines = nearest_others(vectors, int(3 * perplexity))
     affinities = _affinities(cosines, perplexity) / (2 * n)
-    y = (start / start.std() * 1e-2) @ (1, 1j)  # complex numbers halve the gathering
+    y = (start / start.std() * 1e-2) @ (1, 1j)  # a point is x + iy, so one lookup fetches both
     velocity = np.zeros(n, complex)
-    relaxed = 0.75 if n < 300 else 1  # a few small clusters would leave no room for labels
+    relaxed = LOOSE_ATTRACTION if n < FEW_POINTS else 1
     for step in range(STEPS):
         exaggeration, momentum = (4, 0.5) if step < EARLY_STEPS else (relaxed, 0.9)
         offsets = y[:, None] - y[others]

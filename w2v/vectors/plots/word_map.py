@@ -12,6 +12,8 @@ from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8578f", "#b07a00", "#5b4bb7", "#a3283c", "#2a96a8")
 GREY = "#66717c"
+PICTURE_WORDS, PAGE_WORDS = (100, 500), (2000, 10_000)  # how many by default, and at most
+FEWEST_FOR_TSNE = 15
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Selection:
 
     def __init__(self, vocabulary: Vocabulary, search: Search, interactive: bool) -> None:
         self.vocabulary, self.search = vocabulary, search
-        self.usual, self.most = (2000, 10_000) if interactive else (100, 500)
+        self.usual, self.most = PAGE_WORDS if interactive else PICTURE_WORDS
         self.colours: dict[int, str] = {}
         self.arrows: list[tuple[int, int]] = []
         self.named = 0
@@ -48,9 +50,10 @@ class Selection:
     def add_words(self, words: Iterable[Key], neighbours: int) -> None:
         rows = list(dict.fromkeys(map(self.vocabulary.row, many(words, "words"))))
         k = min(whole_number("neighbours", neighbours, 0), len(self.search.matrix) - 1)
-        self._check(max(len(rows), k * bool(rows)))
-        first = 2 * bool(self.arrows)
-        colours = [COLOURS[(first + i * bool(k)) % len(COLOURS)] for i in range(len(rows))]
+        self._check(max(len(rows), k if rows else 0))
+        first = 2 if self.arrows else 0  # the ends of arrows have the first two colours
+        step = 1 if k else 0  # words without neighbours share one colour
+        colours = [COLOURS[(first + i * step) % len(COLOURS)] for i in range(len(rows))]
         self.colours.update(zip(rows, colours, strict=True))
         self.named = len(self.colours)
         if rows and k:
@@ -76,7 +79,7 @@ class Selection:
         self._check(len(rows))
         self.search.check()
         if projection is None:
-            projection = "pca" if self.arrows or len(rows) < 15 else "tsne"
+            projection = "pca" if self.arrows or len(rows) < FEWEST_FOR_TSNE else "tsne"
         linear = one_of("projection", projection, ("pca", "tsne")) == "pca"
         vectors = self.search.matrix[rows]
         return WordMap(
@@ -92,8 +95,8 @@ class Selection:
     def _check(self, size: int) -> None:
         if size > self.most:
             raise ValueError(
-                f"a map of {size:,} words is too large: a .png or .svg takes up to 500, "
-                "and an .html page up to 10,000"
+                f"a map of {size:,} words is too large: a .png or .svg takes up to "
+                f"{PICTURE_WORDS[1]:,}, and an .html page up to {PAGE_WORDS[1]:,}"
             )
 
 
