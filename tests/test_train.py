@@ -72,6 +72,8 @@ def test_a_corpus_under_gensims_names_gets_a_hint():
         ("in.txt -o out.bin --window 5", "--window-size"),
         ("in.txt -o out.bin --workers=4", "--threads"),
         ("in.txt -o out.bin --vector_size 50", "--embed-dim"),
+        ("in.txt -o out.bin --ns-exponent 1", "--noise-exponent"),
+        ("in.txt -o out.bin -sample 1e-4", "--subsample"),
         ("in.txt -o out.bin --sg", "--mode cbow"),
         ("in.txt -output out.bin", "--output"),
         ("-train in.txt -output out.bin -size 200", "TEXT"),

@@ -128,6 +128,7 @@ class Settings:
     A ``Method`` fills in those of the model that it uses, from training/defaults.py.
     """
 
+    # The order is that of ``config`` and of the help.
     # fmt: off
     split: str | Callable[[str], Iterable[str]] | None = setting(TEXT, (check_split, "NAME"),
         "words (default), whitespace, ascii, chars, jieba or, in Python, a function")

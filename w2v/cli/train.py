@@ -6,6 +6,7 @@ from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Na
 from pathlib import Path
 from typing import Any, NoReturn
 
+from w2v._gensim_names import FROM_GENSIM
 from w2v.cli.arguments import Subparsers, add_command, key_of
 from w2v.settings import DECLARED, MODEL, RUN, TEXT
 
@@ -19,27 +20,16 @@ FLAGS: dict[str, dict[str, Any]] = {
     "WORD": {"metavar": "WORD", "nargs": "*"},
 }
 
-# What to use: the flags of word2vec.c and the keywords of gensim that it replaces. Left unknown,
-# -output would be read as -o utput.
+# Other trainers' flags, and what to use instead, where that is more than another name. The rest
+# follow from gensim's keywords. Left unknown, word2vec.c's -output would be read as -o utput.
 FOREIGN = {
-    "TEXT, with no flag": "-train --train --sentences --corpus-file",
-    "--output": "-output",
-    "--output with a name that ends in .bin or .vec": "-binary --binary",
-    "--mode cbow or --mode skip-gram": "-cbow --cbow --sg",
-    "--objective hierarchical-softmax": "-hs --hs",
-    "--embed-dim": "-size --size --vector-size",
-    "--window-size": "-window --window",
-    "--negative-num": "-negative --negative",
-    "--epochs": "-iter --iter",
-    "--learning-rate": "-alpha --alpha",
-    "--min-learning-rate": "--min-alpha",
-    "--subsample": "-sample --sample",
-    "--noise-exponent": "--ns-exponent",
-    "--shrink-window": "--shrink-windows",
-    "--rand-seed": "--seed",
-    "--threads": "-threads --workers",
-    "--min-count": "-min-count --min_count",
-    "--max-vocab-size": "--max-final-vocab",
+    "-train --train --sentences --corpus-file": "TEXT, with no flag",
+    "-output": "--output",
+    "-binary --binary": "--output with a name that ends in .bin or .vec",
+    "-cbow --cbow --sg": "--mode cbow or --mode skip-gram",
+    "-hs --hs": "--objective hierarchical-softmax",
+    "-threads": "--threads",
+    "-min-count --min_count": "--min-count",
 }
 
 
@@ -69,13 +59,22 @@ def add_parser(subparsers: Subparsers) -> None:
     groups = {title: parser.add_argument_group(title) for title in (TEXT, MODEL, RUN)}
     for name, setting in DECLARED.items():
         if setting.flag is not None and name != "output":
-            flag = "--" + name.replace("_", "-")
-            groups[setting.group].add_argument(flag, help=setting.help, **FLAGS[setting.flag])
-    for ours, theirs in FOREIGN.items():
+            group = groups[setting.group]
+            group.add_argument(_flag(name), help=setting.help, **FLAGS[setting.flag])
+    renamed = {
+        f"-{theirs} {_flag(theirs)}": _flag(ours)
+        for theirs, ours in FROM_GENSIM.items()
+        if ours in DECLARED and DECLARED[ours].flag is not None
+    }
+    for theirs, ours in (FOREIGN | renamed).items():
         spellings = {*theirs.split(), *re.sub(r"\b-", "_", theirs).split()}
         parser.add_argument(
             *spellings, action=Redirect, const=ours, nargs="?", dest=SUPPRESS, help=SUPPRESS
         )
+
+
+def _flag(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
 
 
 def train(args: Namespace) -> None:

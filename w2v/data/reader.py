@@ -1,16 +1,20 @@
 """Read any kind of input into a Corpus."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from w2v._progress import progress_bar
 from w2v.data.corpus import Corpus
+from w2v.data.phrases import find_phrases, join_phrases
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, choose_vocabulary, default_min_count
 from w2v.data.sources import Source, as_source
 from w2v.settings import TEXT, Settings
+
+NEARLY_ALL = 0.95  # of the words; if so many are a sentence each, the input was misread
 
 
 def read_corpus(
@@ -39,12 +43,13 @@ def read_corpus(
     chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
-    with _progress(bool(given.progress)) as on_ids:
-        scan = Scan(known, given.threads or 1, on_ids)
+    with progress_bar(bool(given.progress), desc="reading", leave=False, delay=0.5) as advance:
+        scan = Scan(known, given.threads or 1, advance)
         scan.must_be_text = given.split is not None and rules is None
         with closing(scan.store):
             source.scan(scan, chosen)
-            _join_saved_phrases(scan, chosen)
+            for pairs in chosen.phrases:
+                join_phrases(scan, pairs)
             min_count = pool(scan, settings.min_count) if pool else settings.min_count
             if not len(scan.order):
                 raise ValueError("the corpus has no words")
@@ -56,18 +61,7 @@ def read_corpus(
             return corpus, replace(chosen, min_count=min_count)
 
 
-def _join_saved_phrases(scan: Scan, rules: TextRules) -> None:
-    for pairs in rules.phrases:
-        from w2v.data.phrases import join_phrases
-
-        join_phrases(scan, pairs)
-
-
 def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
-    if not passes:
-        return rules
-    from w2v.data.phrases import find_phrases, join_phrases
-
     for _ in range(passes):
         if not (pairs := find_phrases(scan, min_count)):
             break
@@ -91,21 +85,10 @@ def _encode(scan: Scan, min_count: int, max_vocab_size: int | None) -> Corpus:
         )
     ids = scan.renumber(chosen)
     n_sentences = len(ids) - counts.sum()
-    if n_sentences > max(0.95 * counts.sum(), 1):
+    if n_sentences > max(NEARLY_ALL * counts.sum(), 1):
         warnings.warn(
             "nearly every sentence has only one word of the vocabulary, and so no context; "
             "a sentence is a whole line or string, or a list of separate tokens",
-            stacklevel=6,
+            stacklevel=6,  # the caller of w2v.train
         )
     return Corpus(ids, counts, scan.lexicon.keys(chosen))
-
-
-@contextmanager
-def _progress(show: bool) -> Iterator[Callable[[int], object]]:
-    if not show:
-        yield lambda n: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(desc="reading", unit=" words", unit_scale=True, leave=False, delay=0.5) as bar:
-        yield bar.update

@@ -19,7 +19,9 @@ from w2v.data.store import IdStore
 
 BLOCK_BYTES = 1 << 18
 BLOCKS_PER_THREAD = 8  # between the pauses in which new words are added
-EARLY_CHECK_BYTES = 1 << 26
+EARLY_CHECK_BYTES = 1 << 26  # after so much, text without spaces is refused and not read to its end
+MIN_THREADED_IDS = 1 << 20  # fewer are renumbered sooner by one thread
+NORMALISED_AT_ONCE = 100_000  # words
 
 
 class Text(NamedTuple):
@@ -167,7 +169,7 @@ class Scan:
     def _renumbered(self, new_ids: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
         table = np.insert(new_ids, 0, SENTENCE_END)
         chunks = self.store.chunks()
-        threads = self.threads if self.store.size > 1 << 20 else 1
+        threads = self.threads if self.store.size > MIN_THREADED_IDS else 1
         shortened = parallel_map(lambda ids: ids[: _ids.renumber(ids, table)], chunks, threads)
         return _without_empty_sentences(shortened)
 
@@ -193,7 +195,7 @@ class Scan:
         """Finish what the splitter's table cannot do, once for each distinct word."""
         if not len(suspects):
             return
-        pieces = np.array_split(suspects, 1 + len(suspects) // 100_000)
+        pieces = np.array_split(suspects, 1 + len(suspects) // NORMALISED_AT_ONCE)
         spellings = ("\n".join(map(str, self.lexicon.keys(ids))) for ids in pieces)
         normal = np.concatenate(
             [self.lexicon.encode(normal_form(words).split("\n")) for words in spellings]

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from w2v import _core
 from w2v._checks import INT32_MAX, row_number, whole_number
 from w2v.data.corpus import Corpus
+from w2v.textbook.reference import ReferenceTables
 from w2v.training import loop
+from w2v.training.tables import Tables
 
 Sentences = Iterable[Iterable[int]] | Iterable[int] | Corpus
 Table = NDArray[np.floating[Any]]
@@ -27,19 +29,12 @@ class HasEpochs(Protocol):
 SomeConfig = TypeVar("SomeConfig", bound=HasEpochs)
 
 
-class TablePair(Protocol):
-    @property
-    def input(self) -> Table: ...
-    @property
-    def output(self) -> Table: ...
-
-
 class Model(ABC, Generic[SomeConfig]):
     """Knows only row numbers: ``WordTokenizer`` turns text into ids and back."""
 
     Config: type[SomeConfig]
     TrainStats = loop.TrainStats
-    tables: TablePair
+    tables: Tables | ReferenceTables
 
     def __init__(
         self,

@@ -29,7 +29,7 @@ class Word2Vec(Model[Config]):
     def _allocate(self) -> None:
         config = self.config
         shape, seed = (self.vocab_size, config.embed_dim), config.rand_seed
-        self.tables: Tables | ReferenceTables = (
+        self.tables = (
             Tables(*shape, seed, config.threads or usable_cores())
             if config.engine == "fast"
             else ReferenceTables(*initial_tables(2, *shape, seed))

@@ -1,15 +1,17 @@
 """The one epoch loop: statistics, divergence and progress for every engine."""
 
 import math
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._progress import progress_bar
 from w2v.training.tables import Tables
+
+_BAR = "training {percentage:3.0f}%|{bar}| {rate_noinv_fmt}{postfix}, {remaining} left"
 
 
 class Engine(Protocol):
@@ -87,7 +89,9 @@ def run_epochs(
     def words_done() -> int:
         return (position.epoch * engine.steps + position.step) * words_per_epoch // engine.steps
 
-    with _progress_bar(progress, words_done(), epochs * words_per_epoch) as show:
+    shown, total = words_done(), epochs * words_per_epoch
+    bar = progress_bar(progress, initial=shown, total=total, dynamic_ncols=True, bar_format=_BAR)
+    with bar as advance:
         while position.epoch < epochs:
             loss, samples = engine.run_step(position.epoch, position.step, position.loss)
             position.step += 1
@@ -101,29 +105,6 @@ def run_epochs(
                 )
             if ends_epoch:
                 position.end_epoch()
-            show(words_done(), epoch_loss)
+            advance(words_done() - shown, f"loss {epoch_loss:.4f}")
+            shown = words_done()
             yield position
-
-
-@contextmanager
-def _progress_bar(visible: bool, done: int, total: int) -> Iterator[Callable[[int, float], None]]:
-    """Yield a function that shows the words done and the loss on stderr."""
-    if not visible:
-        yield lambda done, loss: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(
-        initial=done,
-        total=total,
-        unit=" words",
-        unit_scale=True,
-        dynamic_ncols=True,
-        bar_format="training {percentage:3.0f}%|{bar}| {rate_noinv_fmt}{postfix}, {remaining} left",
-    ) as bar:
-
-        def show(done: int, loss: float) -> None:
-            bar.set_postfix_str(f"loss {loss:.4f}", refresh=False)
-            bar.update(done - bar.n)
-
-        yield show

@@ -32,7 +32,10 @@ class Plan:
     def __init__(self, given: Settings, suggested: Mapping[str, Any], team: Team) -> None:
         self.team, self._suggested = team, suggested
         given = team.own(given)
-        self._targets = _targets(given)
+        paths = (given.output, given.checkpoint)
+        self._targets = [Path(os.path.realpath(path)) for path in paths if path is not None]
+        if len(set(self._targets)) < len(self._targets):
+            raise ValueError(f"the checkpoint and the output need a file each, not both {paths[0]}")
         if given.output is not None:
             formats.check_writable(given.output)
         self.start = starting_point(given)
@@ -42,6 +45,7 @@ class Plan:
 
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
         self._old = self.start.config if self.start else {}
+        # The corpus's size changes only numbers, so any size shows what would be refused.
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
         self.method = METHODS[trial.mode]
         team.check(trial, self.start)
@@ -106,15 +110,6 @@ def complete(
             "table='sum' needs an output vector for each word; a Huffman tree has none"
         )
     return settings
-
-
-def _targets(given: Settings) -> list[Path]:
-    """List the files that the run will write."""
-    paths = (given.output, given.checkpoint)
-    targets = [Path(os.path.realpath(path)) for path in paths if path is not None]
-    if len(set(targets)) < len(targets):
-        raise ValueError(f"the checkpoint and the output need a file each, not both {given.output}")
-    return targets
 
 
 def _is_watched() -> bool:

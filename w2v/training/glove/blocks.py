@@ -53,8 +53,8 @@ class Blocks:
         )
         self.steps = groups * self._bands
         self._edges: list[list[int]] = []  # for each group and band, where its blocks start
-        cells = self._arrange(matrix, firsts, settings.x_max, weight_exponent, threads)
-        self.cells = counting.stored(cells, 4)
+        self._weighting = settings.x_max, weight_exponent
+        self.cells = counting.stored(self._arrange(matrix, firsts, threads), 4)
 
     def order(self, epoch: int) -> list[int]:
         """List the steps in the order that this epoch takes them."""
@@ -73,17 +73,10 @@ class Blocks:
         edges = self._edges[word_group * self._bands + band]
         return self.cells[edges[context_group] : edges[context_group + 1]]
 
-    def _arrange(
-        self,
-        matrix: counting.Matrix,
-        firsts: Int64s,
-        x_max: float,
-        weight_exponent: float,
-        threads: int,
-    ) -> Iterator[Int32s]:
+    def _arrange(self, matrix: counting.Matrix, firsts: Int64s, threads: int) -> Iterator[Int32s]:
         def band(rows: slice) -> tuple[Int32s, Int64s]:
             words, starts = matrix.words[rows], matrix.starts[rows.start :]
-            return make_cells(words, starts, matrix.entries, self._groups, x_max, weight_exponent)
+            return make_cells(words, starts, matrix.entries, self._groups, *self._weighting)
 
         bands = [
             slice(start, stop)
