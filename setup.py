@@ -9,10 +9,12 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-# W2V_DEBUG=1 turns on bounds checks, AddressSanitizer and UndefinedBehaviorSanitizer.
-DEBUG = os.environ.get("W2V_DEBUG") == "1"
-SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if DEBUG else []
-BUILD = "build/debug" if DEBUG else "build/release"
+# W2V_DEBUG=bounds turns on Cython's bounds checks. W2V_DEBUG=1 adds AddressSanitizer and
+# UndefinedBehaviorSanitizer.
+KIND = {"1": "debug", "bounds": "bounds"}.get(os.environ.get("W2V_DEBUG", ""), "release")
+DEBUG = KIND != "release"
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if KIND == "debug" else []
+BUILD = f"build/{KIND}"
 # Cython's support for memoryviews, compiled once. Each module's own copy would be most of its code.
 SHARED = "w2v._cyutility"
 

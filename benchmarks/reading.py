@@ -37,7 +37,7 @@ def seconds(function: Callable[[], object], repeats: int = 1) -> float:
     return float(np.median(times))
 
 
-def beside_gensim(corpus: Path, folder: Path, read: Callable[..., float]) -> None:
+def beside_gensim(corpus: Path, folder: Path, read: Callable[..., float], vocab_size: int) -> None:
     from gensim.models import Word2Vec
     from gensim.models.phrases import Phrases
 
@@ -50,10 +50,11 @@ def beside_gensim(corpus: Path, folder: Path, read: Callable[..., float]) -> Non
 
     print("| Input | w2v | gensim | Ratio |\n|---|---:|---:|---:|")
     row("File", read(corpus), partial(build_vocab, corpus_file=str(corpus)))
-    ids = np.random.default_rng(0).integers(2_000_000, size=(500_000, 20))
+    ids = np.random.default_rng(0).integers(vocab_size, size=(vocab_size // 4, 20))
     wide = folder / "wide.txt"
     np.savetxt(wide, ids, fmt="w%d")
-    row("File of 2M distinct words", read(wide), partial(build_vocab, corpus_file=str(wide)))
+    name = f"File of {vocab_size / 1e6:g}M distinct words"
+    row(name, read(wide), partial(build_vocab, corpus_file=str(wide)))
     tokens = [line.split() for line in corpus.read_text().splitlines()]
     row("Token lists", read(tokens), partial(build_vocab, corpus_iterable=tokens))
     row("Token lists, phrases", read(tokens, phrases=1), partial(Phrases, tokens))
@@ -126,7 +127,9 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--repeats", type=int, default=5, help="runs of w2v, for their median")
+    parser.add_argument("--vocab-size", type=int, default=2_000_000, help="of the generated file")
     args = parser.parse_args()
+    tables["gensim"] = partial(beside_gensim, vocab_size=args.vocab_size)
 
     def read(source: object, **options: object) -> float:
         options = {"threads": args.threads, **options}

@@ -62,9 +62,9 @@ def measure(label: str, kind: str, size: int, args: argparse.Namespace) -> None:
         time.sleep(0.01)
     if child.exitcode:
         raise SystemExit(f"{label} failed")
-    n_words, vocabulary, taken = results.get()
+    n_words, vocab_size, taken = results.get()
     print(
-        f"| {label} | {n_words:,} | {vocabulary:,} | {taken:.2f} s "
+        f"| {label} | {n_words:,} | {vocab_size:,} | {taken:.2f} s "
         f"| {1e9 * taken / n_words:.1f} ns | {peak * 1024 / 1e6:,.0f} MB |",
         flush=True,
     )

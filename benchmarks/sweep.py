@@ -93,7 +93,9 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=1_000_000)
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--vocab-sizes", type=int, nargs="+", default=AXES["vocabulary"])
     args = parser.parse_args()
+    axes = AXES | {"vocabulary": args.vocab_sizes}
     with args.corpus.open(encoding="utf-8") as file:
         lines = first_words([line.split() for line in file if line.strip()], args.words)
 
@@ -102,7 +104,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "corpus.txt")
         for axis in args.axes:
-            for value in AXES[axis]:
+            for value in axes[axis]:
                 sentences = sentences_for(axis, value, lines)
                 path.write_text("".join(" ".join(s) + "\n" for s in sentences), encoding="utf-8")
                 cells = [cell(axis, value, m, sentences, path, args) for m in ("skip-gram", "cbow")]

@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,13 @@ def update_positive_pair(u: _Doubles, v: _Doubles, rate: float) -> float: ...
 def update_negative_pair(u: _Doubles, v: _Doubles, rate: float) -> float: ...
 def first_unit_draw(seed: int) -> float: ...
 
+@final
 class NegativeSampler:
     def __init__(self, counts: NDArray[np.int64], rand_seed: int, draws: int) -> None: ...
     @property
     def draws(self) -> int: ...
 
+@final
 class Trainer:
     def __init__(
         self,

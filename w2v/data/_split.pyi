@@ -1,15 +1,18 @@
 from collections.abc import Callable
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import Self
 
 from w2v.data._lexicon import Batch, Lexicon
 from w2v.data.characters import Traits
 
 class InvalidUtf8(ValueError): ...
 
+@final
 class Splitter:
-    def __init__(self, describe: Callable[[str], Traits], by_character: bool) -> None: ...
+    def __new__(cls, describe: Callable[[str], Traits], by_character: bool) -> Self: ...
     def fold(self, text: bytes) -> str: ...
     def scan(self, text: bytes | memoryview, lexicon: Lexicon) -> Batch: ...
     def last_break(self, data: bytearray) -> int: ...

@@ -1,6 +1,7 @@
 # Every _kernel_* module has this interface.
 
 from collections.abc import Sequence
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from w2v.training.kernels._phases import Phases
 from w2v.training.kernels._sampler import Sampler
 
+@final
 class Rounds:
     def __init__(
         self,

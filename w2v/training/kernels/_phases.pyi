@@ -1,3 +1,8 @@
+from typing import final
+
+from typing_extensions import Self
+
+@final
 class Phases:
-    def __init__(self, n_phases: int, n_tasks: int, n_threads: int) -> None: ...
+    def __new__(cls, n_phases: int, n_tasks: int, n_threads: int) -> Self: ...
     def cancel(self) -> None: ...
