@@ -115,9 +115,14 @@ def test_the_splitter_accepts_exactly_what_python_decodes(read, saved, tiny_buff
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_unmarked_wide_text_is_not_read_as_letters(read, saved, encoding, text, options):
     path = saved(text.encode(encoding))
-    with pytest.raises(ValueError, match=r"NUL characters.*--encoding"):
+    with pytest.raises(ValueError, match=r"NUL character.*--encoding"):
         read(path, **options)
     assert read(path, encoding=encoding) == [text.split()]
+
+
+def test_binary_data_is_refused_in_an_encoding_that_takes_any_byte(read, saved):
+    with pytest.raises(ValueError, match="NUL character"):
+        read(saved(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), encoding="latin-1")
 
 
 def test_a_nul_far_into_a_text_separates_words(read, saved):

@@ -127,7 +127,7 @@ class TextFile:
         named = webencodings.Encoding(self.encoding, codecs.lookup(self.encoding))
         text, encoding = webencodings.decode(opening, named, errors="ignore")
         if "\0" in text:  # it decodes, but comes from binary data or unmarked UTF-16
-            raise self._not_text("but holds NUL characters")
+            raise self._not_text("but has a NUL character near its start (remove it if stray)")
         return encoding.codec_info.name
 
     def _undecodable(self, offset: int) -> ValueError:

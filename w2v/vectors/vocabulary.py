@@ -76,7 +76,7 @@ class Vocabulary:
         self, keys: Sequence[Key], counts: Longs | None = None, rules: TextRules | None = None
     ) -> None:
         self.keys, self.counts, self.rules = keys, counts, rules
-        self._rows: dict[Any, int] | None = None
+        self.hashed: dict[Any, int] | None = None  # ``rows``, once something has needed them
         self._scans = 0
 
     @cached_property
@@ -86,14 +86,14 @@ class Vocabulary:
 
     @property
     def rows(self) -> dict[Any, int]:
-        if self._rows is None:
-            self._rows = dict(zip(self.words, range(len(self.keys)), strict=True))
-        return self._rows
+        if self.hashed is None:
+            self.hashed = dict(zip(self.words, range(len(self.keys)), strict=True))
+        return self.hashed
 
     def find(self, key: object) -> int | None:
         """Give the row of exactly this key."""
-        if self._rows is not None:
-            return self._rows.get(key)
+        if self.hashed is not None:
+            return self.hashed.get(key)
         self._scans += 1
         if self._scans > self.SCANS or type(key) not in (str, int):
             return self.rows.get(key)

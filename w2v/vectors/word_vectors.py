@@ -138,11 +138,13 @@ class WordVectors(Mapping[Key, Floats]):
         return iter(self.words)
 
     def __contains__(self, key: object) -> bool:
-        return self._vocabulary.find(key) is not None
+        rows = self._vocabulary.hashed  # used directly, since a call costs more than the lookup
+        return key in rows if rows else self._vocabulary.find(key) is not None
 
     def __getitem__(self, key: Key) -> Floats:
+        rows = self._vocabulary.hashed
         try:
-            row = self._vocabulary.find(key)
+            row = rows.get(key) if rows else self._vocabulary.find(key)
         except TypeError:
             raise TypeError(f"{key!r:.60} is not a key; to_matrix takes several words") from None
         if row is None:
