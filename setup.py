@@ -100,6 +100,7 @@ def extensions() -> list[Extension]:
             "language_level": 3,
             "boundscheck": DEBUG,
             "initializedcheck": DEBUG,
+            "show_performance_hints": not DEBUG,  # they would object to each bounds check
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,

@@ -57,7 +57,6 @@ def test_a_write_that_runs_out_of_room_names_the_file_and_keeps_it(tmp_path, mak
     assert path.read_bytes() == b"old"
 
 
-@posix
 def test_killed_saves_keep_the_old_file_and_do_not_pile_up(old):
     for _ in range(2):
         in_child("with atomic_write(sys.argv[1]) as f: f.write(bytes(99999)); os._exit(9)", old)

@@ -96,11 +96,15 @@ def _new_draft(folder: str, prefix: str) -> tuple[int, str]:
     """Make a draft, and remove those of killed saves. A running save keeps its own locked."""
     import tempfile
 
-    if sys.platform == "win32":
+    others = glob.glob(f"{glob.escape(os.path.join(folder, prefix))}*{_SUFFIX}")
+    if sys.platform == "win32":  # which refuses to remove an open file, and so needs no lock
+        for other in others:
+            with suppress(OSError):
+                os.unlink(other)
         return tempfile.mkstemp(_SUFFIX, prefix, folder)
     from fcntl import LOCK_EX, LOCK_NB, flock
 
-    for other in glob.iglob(f"{glob.escape(os.path.join(folder, prefix))}*{_SUFFIX}"):
+    for other in others:
         with suppress(OSError), open(other, "r+b") as file:
             flock(file, LOCK_EX | LOCK_NB)
             os.unlink(other)
