@@ -103,8 +103,9 @@ class TextFile:
     def _open(self) -> Iterator[TextIOWrapper]:
         """Open the text, and make the errors of reading it name this file."""
         with open_stream(sys.stdin.buffer if self.path == STANDARD_INPUT else self.path) as stream:
+            file: BufferedReader = BufferedReader(self._part_of(stream))
             try:
-                file = self._bytes_of(stream)
+                self.encoding = self._encoding_of(file)
                 yield TextIOWrapper(file, self.encoding, newline="")
             except CompressionError as error:
                 raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
@@ -113,11 +114,8 @@ class TextFile:
             except UnicodeError as error:
                 raise self._not_text(f"({error})") from None
 
-    def _bytes_of(self, stream: Stream) -> BufferedReader:
-        """Settle the encoding, and give the bytes to decode."""
-        file: BufferedReader = BufferedReader(stream)
-        self.encoding = self._encoding_of(file)
-        return file
+    def _part_of(self, stream: Stream) -> Stream:
+        return stream
 
     def _encoding_of(self, file: BufferedReader) -> str:
         opening = file.peek()[:_OPENING_BYTES]
@@ -147,9 +145,12 @@ class FilePart(TextFile):
         super().__init__(whole.path, "utf-8")
         self._start, self._stop = start, stop
 
-    def _bytes_of(self, stream: Stream) -> BufferedReader:
+    def _part_of(self, stream: Stream) -> Stream:
         stream.file.seek(self._start)
-        return BufferedReader(Stream(stream.file, size=self._stop - self._start))
+        return Stream(stream.file, size=self._stop - self._start)
+
+    def _encoding_of(self, file: BufferedReader) -> str:
+        return "utf-8"  # as the whole file's opening has shown
 
     def _undecodable(self, offset: int) -> ValueError:
         return super()._undecodable(self._start + offset)

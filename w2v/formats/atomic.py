@@ -121,12 +121,12 @@ def _set_permissions(descriptor: int, draft: str, path: StrPath) -> None:
     """A temporary file is private. Give it the permissions of the old file, or of any new one."""
     if sys.platform == "win32":
         return
-    if os.path.exists(path):
+    try:
         like = os.stat(path)
         for owner in (-1, like.st_uid):  # the group alone may be allowed where the owner is not
             with suppress(OSError):
                 os.fchown(descriptor, owner, like.st_gid)
-    else:
+    except FileNotFoundError:
         with open(draft + _SUFFIX, "xb") as sample, suppress(FileNotFoundError):
             like = os.fstat(sample.fileno())
             os.unlink(sample.name)
