@@ -43,7 +43,7 @@ def test_the_signature_of_train_has_the_declared_keywords_and_no_defaults():
 
 
 def test_a_keyword_that_is_not_declared_is_never_ignored():
-    with pytest.raises(TypeError, match="no setting is declared for colour"):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'colour'"):
         Settings(colour=None)
 
 

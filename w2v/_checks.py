@@ -8,25 +8,17 @@ from typing import TypeVar
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
 Choice = TypeVar("Choice", bound=str)
+Number = TypeVar("Number", int, float)
 
 
 def whole_number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> int:
     """Accept an integer from ``low`` to ``high``, but not a bool or a float."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
-    number = int(value)
-    _check_range(name, number, low, high)
-    return number
+    return _in_range(name, int(value), low, high)
 
 
-def real_number(
-    name: str,
-    value: object,
-    low: float = -math.inf,
-    high: float = math.inf,
-    *,
-    above: float = -math.inf,
-) -> float:
+def real_number(name: str, value: object, low: float, high: float, above: float) -> float:
     """Accept a finite number from ``low`` to ``high`` that is strictly greater than ``above``."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
@@ -38,8 +30,7 @@ def real_number(
         raise ValueError(f"{name} must be a finite number, not {number}")
     if number <= above:
         raise ValueError(f"{name} must be greater than {above:,}, not {number}")
-    _check_range(name, number, low, high)
-    return number
+    return _in_range(name, number, low, high)
 
 
 def true_or_false(name: str, value: object) -> bool:
@@ -61,16 +52,9 @@ def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     return by_text[value]
 
 
-def row_number(name: str, value: object, n_rows: int) -> int:
-    """Accept the id of a row. -1, the id of an unknown word, never means the last row."""
-    row = whole_number(name, value)
-    if not 0 <= row < n_rows:
-        raise IndexError(f"{name} must be from 0 to {n_rows - 1:,}, not {row}")
-    return row
-
-
-def _check_range(name: str, number: float, low: float, high: float) -> None:
+def _in_range(name: str, number: Number, low: float, high: float) -> Number:
     if number < low:
         raise ValueError(f"{name} must be at least {low:,}, not {number}")
     if number > high:
         raise ValueError(f"{name} must be at most {high:,}, not {number}")
+    return number

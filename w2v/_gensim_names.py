@@ -1,7 +1,5 @@
 """What to tell a user who calls ``w2v.train`` with gensim's keywords."""
 
-from collections.abc import Mapping
-
 FROM_GENSIM = {
     "sentences": "the first argument",
     "corpus_file": "the first argument",
@@ -25,12 +23,7 @@ FROM_GENSIM = {
 }
 
 
-def refuse_unknown(keywords: Mapping[str, object]) -> None:
-    problems = [
-        f"{name!r} is gensim's keyword: use {FROM_GENSIM[name]}"
-        if name in FROM_GENSIM
-        else f"train() got an unexpected keyword argument {name!r}"
-        for name in keywords
-    ]
-    if problems:
-        raise TypeError("; ".join(problems))
+def explain_unknown(keyword: str) -> str:
+    if keyword in FROM_GENSIM:
+        return f"{keyword!r} is gensim's keyword: use {FROM_GENSIM[keyword]}"
+    return f"train() got an unexpected keyword argument {keyword!r}"

@@ -7,7 +7,6 @@ from inspect import getdoc
 from typing import TYPE_CHECKING, Any
 
 from w2v import formats
-from w2v._gensim_names import refuse_unknown
 from w2v.data.rules import Split
 from w2v.settings import DECLARED, Settings
 from w2v.vectors.word_vectors import WordVectors
@@ -56,16 +55,15 @@ def train(
     the corpus's size; the result's ``config`` shows what was used.
     """
     keywords = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
+    settings = Settings(**keywords, **unknown)
     # The trainer is imported only now, so that a program that only loads vectors starts sooner.
     from w2v.data.sources import Source, as_source
     from w2v.training.mpi.launch import join
     from w2v.training.plan import Plan
     from w2v.training.run import Run
 
-    refuse_unknown(unknown)
     if corpus is None:
         raise TypeError("train() needs a corpus: a file, a folder or an iterable of sentences")
-    settings = Settings(**keywords)
     with join(settings) as team:
         # The plan comes first, because telling what an iterator holds uses up its first item.
         plan = Plan(settings, corpus.defaults if isinstance(corpus, Source) else {}, team)

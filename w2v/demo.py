@@ -6,7 +6,7 @@ It takes the original's flags and prints the same lines, digit for digit.
 import argparse
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NoReturn
@@ -14,10 +14,12 @@ from typing import NoReturn
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
 from w2v.data.files import TextFile
 from w2v.settings import SPLITS
+from w2v.textbook.config import Config
 from w2v.textbook.tokenizer import WordTokenizer
-from w2v.textbook.word2vec import Word2Vec
+from w2v.textbook.word2vec import Word2Vec, windows
 
 BUILT_IN_CORPUS = Path(__file__).with_name("animals.txt")
+SHOWN_PAIRS = 8
 
 # The flags that take a value, which has the type of its default.
 OPTIONS: dict[str, tuple[str | int | float, str]] = {
@@ -55,15 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run(flags: argparse.Namespace) -> None:
     try:
-        config = Word2Vec.Config(
-            embed_dim=flags.embed_dim,
-            window_size=flags.window_size,
-            negative_num=flags.negative_num,
-            epochs=flags.epochs,
-            learning_rate=flags.learning_rate,
-            rand_seed=flags.rand_seed,
-            mode=flags.mode,
-        )
+        config = Config(**{name: v for name, v in vars(flags).items() if hasattr(Config, name)})
     except ValueError as error:
         raise ValueError(f"[Word2Vec::Init] Invalid config: {error}") from None
     top_k = whole_number("top_k", flags.top_k, INT32_MIN, INT32_MAX)
@@ -79,7 +73,8 @@ def run(flags: argparse.Namespace) -> None:
     print(f"vocab_size={model.vocab_size} embed_dim={model.embed_dim} mode={model.mode}")
     if flags.show_pairs:
         print("Sample skip-gram pairs (center -> context):")
-        for centre, context in islice(skip_gram_pairs(sentences[0], config.window_size), 8):
+        pairs = ((c, n) for c, near in windows(sentences[0], config.window_size) for n in near)
+        for centre, context in islice(pairs, SHOWN_PAIRS):
             print(f"  {tokenizer.word(centre)} -> {tokenizer.word(context)}")
     print(f"trained pairs={stats.pair_count} average_loss={stats.average_loss:g}")
 
@@ -93,13 +88,6 @@ def run(flags: argparse.Namespace) -> None:
         if (other := tokenizer.lookup(word)) >= 0:
             cosine = model.cosine_similarity(query, other)
             print(f'cos("{flags.query_word}", "{word}") = {cosine:g}')
-
-
-def skip_gram_pairs(sentence: Sequence[int], window_size: int) -> Iterator[tuple[int, int]]:
-    for at, centre in enumerate(sentence):
-        for near in range(max(at - window_size, 0), min(at + window_size + 1, len(sentence))):
-            if near != at:
-                yield centre, sentence[near]
 
 
 class Parser(argparse.ArgumentParser):

@@ -12,10 +12,12 @@ from math import inf
 from typing import Any, NamedTuple
 
 from w2v._checks import INT32_MAX, INT32_MIN, one_of, real_number, true_or_false, whole_number
+from w2v._gensim_names import explain_unknown
 
 MAX_EMBED_DIM = 65_536
 MAX_NEGATIVES = 100_000
 MAX_THREADS = 1024
+WEIGHT_EXPONENT = 0.75  # in GloVe, a count X has the weight min(1, X / x_max) ** this
 SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
 
 # A setting's group says where it goes, and how a checkpoint knows that it has changed.
@@ -87,17 +89,15 @@ def check_split(name: str, value: object) -> object:
     return value
 
 
-def _column(name: str, value: object) -> str:
+def _name(name: str, value: object) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"{name} must be a column's name, not {value!r}")
+        raise TypeError(f"{name} must be a name, as a string, not {value!r}")
     return value
 
 
-def _encoding(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be a name such as 'cp1252', not {value!r}")
+def _encoding(name: str, value: object) -> object:
     try:
-        "".encode(value or "utf-8")
+        "".encode(_name(name, value) or "utf-8")
     except LookupError:
         raise ValueError(f"there is no text {name} named {value!r}") from None
     return value
@@ -132,7 +132,7 @@ class Settings:
     # fmt: off
     split: str | Callable[[str], Iterable[str]] | None = setting(TEXT, (check_split, "NAME"),
         "words (default), whitespace, ascii, chars, jieba or, in Python, a function")
-    column: str | None = setting(TEXT, (_column, "NAME"),
+    column: str | None = setting(TEXT, (_name, "NAME"),
         "the column of a CSV, TSV or JSON Lines file to read")
     encoding: str | None = setting(TEXT, (_encoding, "NAME"),
         "of the files (default: UTF-8, or as a byte-order mark says)")
@@ -195,7 +195,7 @@ class Settings:
             value = values.pop(name, None)
             setattr(self, name, None if value is None else declared.check(name, value))
         if values:
-            raise TypeError(f"no setting is declared for {', '.join(values)}")
+            raise TypeError("; ".join(map(explain_unknown, values)))
         first, last = self.learning_rate, self.min_learning_rate
         if first and last and last > first:
             raise ValueError(

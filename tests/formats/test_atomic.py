@@ -66,15 +66,14 @@ def test_killed_saves_keep_the_old_file_and_do_not_pile_up(old):
     assert os.listdir(old.parent) == [old.name]
 
 
-def test_data_reaches_the_disk_in_instalments_before_the_rename(old, monkeypatch):
+def test_data_reaches_the_disk_before_the_rename(old, monkeypatch):
     synced = []
-    monkeypatch.setattr("w2v.formats.atomic._SYNC_BYTES", 4)
     monkeypatch.setattr(
         os, "fsync", lambda f: synced.append((os.fstat(f).st_size, old.read_bytes()))
     )
     with atomic_write(old) as file:
         file.writelines([b"ab"] * 5)
-    assert synced == [(4, b"old"), (8, b"old"), (10, b"old")]
+    assert synced == [(10, b"old")]
 
 
 def test_saves_that_overlap_do_not_mix(old):

@@ -104,8 +104,11 @@ def test_queries_normalise_as_training_did_but_imports_keep_their_case(trained):
         ("42", "; did you mean 42?"),
         (7, "; did you mean '7'?"),
         ("zebra", ""),
+        ("qu\ud800en", "; did you mean 'queen'?"),
+        ("9" * 5000, ""),
         ("", ""),
     ],
+    ids=lambda value: ascii(value)[:20],
 )
 def test_an_unknown_word_suggests_spellings(typed, hint):
     vectors = w2v.WordVectors(["king", "queen", "Paris", 42, "7"], np.eye(5))

@@ -43,9 +43,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _run(argv)
+        args = build_parser().parse_args(argv)
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
+            args.run(args)
         sys.stdout.flush()
-        return status
+        return 0
+    except SystemExit as stop:  # --help, --version or a usage error
+        return int(stop.code or 0)
     except BrokenPipeError:
         return BROKEN_PIPE
     except KeyboardInterrupt:
@@ -58,18 +64,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:  # Python flushes again as it exits, which would print a second error
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _run(argv: Sequence[str] | None) -> int:
-    try:
-        args = build_parser().parse_args(argv)
-    except SystemExit as stop:  # --help, --version or a usage error
-        return int(stop.code or 0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
-        args.run(args)
-    return 0
 
 
 def _describe(error: Exception) -> str:

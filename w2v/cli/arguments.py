@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from w2v.cli.output import complain
@@ -13,23 +14,24 @@ if TYPE_CHECKING:
     from w2v.vectors.word_vectors import WordVectors
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
+Command = Callable[[argparse.Namespace], None]
+METHODS = ("3cosadd", "3cosmul")  # of scoring analogies
 FORMATS = "w2v, text, binary or glove"
-
-
-class Help(argparse.RawDescriptionHelpFormatter):
-    """Show each option's default, unless it is empty or False."""
-
-    def _get_help_string(self, action: argparse.Action) -> str | None:
-        silent = action.default is False or action.default in (None, [], argparse.SUPPRESS)
-        return action.help if silent else f"{action.help} (default: %(default)s)"
+_INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
 
 
 class Parser(argparse.ArgumentParser):
+    advice: Mapping[str, str] = {}  # for other programs' flags, what to use instead
+
     def __init__(self, **settings: Any) -> None:
-        super().__init__(formatter_class=Help, allow_abbrev=False, **settings)
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """Let a list of words go on after an option, as in ``plot MODEL -o map.png cat dog``."""
+        for text in takewhile(lambda text: text != "--", args or ()):
+            if (flag := text.partition("=")[0]) in self.advice:
+                self.error(f"{flag} is word2vec.c's or gensim's name: use {self.advice[flag]}")
+        # A list of words may go on after an option, as in ``plot MODEL -o map.png cat dog``.
         parsed, extra = super().parse_known_args(args, namespace)
         lists = [a.dest for a in self._actions if not a.option_strings and a.nargs in ("*", "+")]
         if lists and not any(text.startswith("-") and not text[1:].isdecimal() for text in extra):
@@ -42,16 +44,10 @@ class Parser(argparse.ArgumentParser):
         self.exit(2)
 
 
-def add_command(
-    subparsers: Subparsers,
-    name: str,
-    run: Callable[[argparse.Namespace], None],
-    summary: str,
-    *examples: str,
-) -> Parser:
-    """Add ``w2v name``. ``run`` prints its results and raises its errors."""
+def add_command(subparsers: Subparsers, run: Command, summary: str, *examples: str) -> Parser:
+    """Add the command named as ``run`` is, which prints its results and raises its errors."""
     parser = subparsers.add_parser(
-        name,
+        run.__name__,
         help=summary,
         description=f"{summary[0].upper()}{summary[1:]}.",
         epilog="\n  ".join(["examples:" if len(examples) > 1 else "example:", *examples]),
@@ -65,19 +61,19 @@ def add_json(parser: Parser) -> None:
 
 
 def add_method(parser: Parser) -> None:
-    parser.add_argument(
-        "--method", choices=("3cosadd", "3cosmul"), default="3cosadd", help="how to score analogies"
-    )
+    parser.add_argument("--method", default="3cosadd", choices=METHODS, help="default: %(default)s")
 
 
-def add_model(parser: Parser) -> None:
-    """Add the vector file that ``load_model`` opens, and how to read it."""
+def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examples: str) -> Parser:
+    """Add a command that starts with the vector file that ``load_model`` opens."""
+    parser = add_command(subparsers, run, summary, *examples)
     parser.add_argument("model", metavar="MODEL", help="a .w2v, word2vec, GloVe or fastText file")
     reading = parser.add_argument_group("reading MODEL")
     reading.add_argument("--limit", type=int, metavar="N", help="read only the first N words")
     reading.add_argument("--format", help=f"insist on {FORMATS}, instead of detecting which")
     reading.add_argument("--strict", action="store_true", help="refuse words that are not UTF-8")
     reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
+    return parser
 
 
 def load_model(args: argparse.Namespace) -> WordVectors:
@@ -88,12 +84,7 @@ def load_model(args: argparse.Namespace) -> WordVectors:
     )
 
 
-def key_of(vectors: WordVectors, text: str) -> str | int:
+def keys_of(vectors: WordVectors, texts: Sequence[str]) -> list[str | int]:
     """Read ``42`` as an integer key, unless the model has that string. ``+42`` is the integer."""
-    if (
-        re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,99})", text)
-        and text not in vectors
-        and int(text) in vectors
-    ):
-        return int(text)
-    return text
+    numbers = {text for text in texts if _INTEGER.fullmatch(text) and text not in vectors}
+    return [int(text) if text in numbers and int(text) in vectors else text for text in texts]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
-from w2v.cli.arguments import Subparsers, add_command, add_json, add_method, add_model, load_model
+from w2v.cli.arguments import Subparsers, add_json, add_method, add_model_command, load_model
 from w2v.cli.output import print_json, print_table
 from w2v.vectors.labels import printable
 
@@ -16,14 +16,12 @@ Report = dict[str, Any]
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(
+    parser = add_model_command(
         subparsers,
-        "evaluate",
         evaluate,
         "score vectors on analogies or word pairs",
         "w2v evaluate corpus.w2v questions-words.txt wordsim353.tsv --within 30000",
     )
-    add_model(parser)
     parser.add_argument(
         "files", metavar="FILE", nargs="+", help="analogies, or lines of 'word1 word2 score'"
     )
@@ -32,7 +30,7 @@ def add_parser(subparsers: Subparsers) -> None:
         type=int,
         default=300_000,
         metavar="N",
-        help="use only the N most frequent words, in questions and as answers",
+        help="use only the N most frequent words, in questions and answers (default: %(default)s)",
     )
     parser.add_argument("--case-sensitive", action="store_true", help="tell Paris from paris")
     add_method(parser)
@@ -48,8 +46,7 @@ def evaluate(args: Namespace) -> None:
         )
         reports.append({"file": path, **_report(score)})
         if not args.json:
-            print("\n" * (len(reports) > 1), end="")
-            _print_report(reports[-1])
+            _print_report(reports[-1], is_first=len(reports) == 1)
     if args.json:
         print_json(reports)
 
@@ -62,13 +59,13 @@ def _report(score: Score) -> Report:
     return report
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: Report, is_first: bool) -> None:
     columns = [name for name in report if name not in ("file", "sections")]
     rows = [
         [name, *(_cell(column, values) for column in columns)]
         for name, values in (*report.get("sections", {}).items(), ("all", report))
     ]
-    print(printable(report["file"]))
+    print(("" if is_first else "\n") + printable(report["file"]))
     print_table([["", *columns], *rows], "<" + ">" * len(columns))
 
 

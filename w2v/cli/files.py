@@ -3,20 +3,20 @@
 import os
 from argparse import Namespace
 
-from w2v.cli.arguments import FORMATS, Subparsers, add_command, add_json, add_model, load_model
+from w2v.cli.arguments import FORMATS, Subparsers, add_json, add_model_command, load_model
 from w2v.cli.output import print_json, print_table
+
+FIRST_WORDS = 10  # that ``info`` shows
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(
+    parser = add_model_command(
         subparsers,
-        "convert",
         convert,
         "write vectors in another format",
         "w2v convert GoogleNews.bin.gz news.w2v --limit 500000",
         "w2v convert corpus.w2v vectors.tsv --labels labels.tsv",
     )
-    add_model(parser)
     parser.add_argument(
         "output", metavar="OUTPUT", help="a .w2v, .vec, .txt or .bin file; add .gz to compress"
     )
@@ -31,8 +31,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "--replace-blanks", action="store_true", help="write _ for each blank inside a word"
     )
 
-    parser = add_command(subparsers, "info", info, "describe a vector file", "w2v info corpus.w2v")
-    add_model(parser)
+    parser = add_model_command(subparsers, info, "describe a vector file", "w2v info corpus.w2v")
     add_json(parser)
 
 
@@ -55,20 +54,12 @@ def convert(args: Namespace) -> None:
 
 def info(args: Namespace) -> None:
     vectors = load_model(args)
-    first = list(vectors.record.keys[:10])
+    first = list(vectors.record.keys[:FIRST_WORDS])
     tokens = None if vectors.counts is None else int(vectors.counts.sum())
     if args.json:
-        print_json(
-            {
-                "words": len(vectors),
-                "embed_dim": vectors.embed_dim,
-                "tokens": tokens,
-                "first_words": first,
-                "history": vectors.history,
-                "config": vectors.config,
-            }
-        )
-        return
+        size = {"words": len(vectors), "embed_dim": vectors.embed_dim, "tokens": tokens}
+        training = {"history": vectors.history, "config": vectors.config}
+        return print_json({**size, "first_words": first, **training})
     rows: list[tuple[str, object]] = [
         ("words", f"{len(vectors):,}"),
         ("embed_dim", vectors.embed_dim),

@@ -2,13 +2,12 @@
 
 from argparse import Namespace
 
-from w2v.cli.arguments import Subparsers, add_command, add_model, key_of, load_model
+from w2v.cli.arguments import Subparsers, add_model_command, keys_of, load_model
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(
+    parser = add_model_command(
         subparsers,
-        "plot",
         plot,
         "draw a map of words, or the loss per epoch",
         "w2v plot corpus.w2v cat dog -o map.png",
@@ -16,11 +15,17 @@ def add_parser(subparsers: Subparsers) -> None:
         "w2v plot corpus.w2v --top 3000 -o map.html",
         "w2v plot corpus.w2v --loss -o loss.png",
     )
-    add_model(parser)
     add = parser.add_argument
     add("words", metavar="WORD", nargs="*", default=[], help="words to draw with their neighbours")
     add("-o", "--output", metavar="FILE", required=True, help="a .png, .svg or .html file")
-    add("--neighbours", "--neighbors", type=int, default=8, metavar="K", help="for each WORD")
+    add(
+        "--neighbours",
+        "--neighbors",
+        type=int,
+        default=8,
+        metavar="K",
+        help="for each WORD (default: 8)",
+    )
     add(
         "--analogy",
         nargs=3,
@@ -63,10 +68,10 @@ def plot(args: Namespace) -> None:
         return
     vectors.plot(
         args.output,
-        [key_of(vectors, word) for word in args.words],
+        keys_of(vectors, args.words),
         neighbours=args.neighbours,
-        analogies=[[key_of(vectors, word) for word in words] for words in args.analogy],
-        arrows=[[key_of(vectors, word) for word in words] for words in args.arrow],
+        analogies=[keys_of(vectors, words) for words in args.analogy],
+        arrows=[keys_of(vectors, words) for words in args.arrow],
         top=args.top,
         projection=args.projection,
     )

@@ -5,40 +5,35 @@ from argparse import Namespace
 from w2v.cli.arguments import (
     Parser,
     Subparsers,
-    add_command,
     add_json,
     add_method,
-    add_model,
-    key_of,
+    add_model_command,
+    keys_of,
     load_model,
 )
 from w2v.cli.output import print_json, print_table
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = add_command(
+    parser = add_model_command(
         subparsers,
-        "similar",
         similar,
         "list the words nearest to a word, or to a sum of words",
         "w2v similar corpus.w2v cat",
         "w2v similar corpus.w2v king woman --negative man --top-k 3",
     )
-    add_model(parser)
     parser.add_argument("words", metavar="WORD", nargs="+", help="several words are added up")
     parser.add_argument(
         "--negative", metavar="WORD", nargs="+", action="extend", help="words to subtract"
     )
     _add_ranking(parser)
 
-    parser = add_command(
+    parser = add_model_command(
         subparsers,
-        "analogy",
         analogy,
         "answer: A is to B as C is to what",
         "w2v analogy corpus.w2v man king woman",
     )
-    add_model(parser)
     parser.add_argument("a", metavar="A", help="as in: man")
     parser.add_argument("b", metavar="B", help="is to king")
     parser.add_argument("c", metavar="C", help="as woman is to ?")
@@ -47,27 +42,24 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def _add_ranking(parser: Parser) -> None:
-    parser.add_argument("-k", "--top-k", type=int, default=10, metavar="K", help="words to list")
-    parser.add_argument(
-        "--within", type=int, metavar="N", help="answer only with the N most frequent words"
-    )
+    add = parser.add_argument
+    add("-k", "--top-k", type=int, default=10, metavar="K", help="words to list (default: 10)")
+    add("--within", type=int, metavar="N", help="answer only with the N most frequent words")
     add_json(parser)
 
 
 def similar(args: Namespace) -> None:
     vectors = load_model(args)
+    added, subtracted = keys_of(vectors, args.words), keys_of(vectors, args.negative or [])
     ranking = vectors.most_similar(
-        positive=[key_of(vectors, word) for word in args.words],
-        negative=[key_of(vectors, word) for word in args.negative or ()],
-        top_k=args.top_k,
-        within=args.within,
+        positive=added, negative=subtracted, top_k=args.top_k, within=args.within
     )
     _print_ranking(ranking, args.json)
 
 
 def analogy(args: Namespace) -> None:
     vectors = load_model(args)
-    a, b, c = (key_of(vectors, word) for word in (args.a, args.b, args.c))
+    a, b, c = keys_of(vectors, (args.a, args.b, args.c))
     ranking = vectors.analogy(a, b, c, args.top_k, method=args.method, within=args.within)
     _print_ranking(ranking, args.json)
 

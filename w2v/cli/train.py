@@ -1,13 +1,12 @@
 """``w2v train``: each flag is a keyword of ``w2v.train``."""
 
 import os
-import re
-from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from w2v._gensim_names import FROM_GENSIM
-from w2v.cli.arguments import Subparsers, add_command, key_of
+from w2v.cli.arguments import Subparsers, add_command, keys_of
 from w2v.settings import DECLARED, MODEL, RUN, TEXT
 
 # How to parse each kind of flag that a Setting can name.
@@ -23,29 +22,19 @@ FLAGS: dict[str, dict[str, Any]] = {
 # Other trainers' flags, and what to use instead, where that is more than another name. The rest
 # follow from gensim's keywords. Left unknown, word2vec.c's -output would be read as -o utput.
 FOREIGN = {
-    "-train --train --sentences --corpus-file": "TEXT, with no flag",
+    "-train --train --sentences --corpus-file --corpus_file": "TEXT, with no flag",
     "-output": "--output",
     "-binary --binary": "--output with a name that ends in .bin or .vec",
     "-cbow --cbow --sg": "--mode cbow or --mode skip-gram",
     "-hs --hs": "--objective hierarchical-softmax",
     "-threads": "--threads",
-    "-min-count --min_count": "--min-count",
+    "-min-count -min_count --min_count": "--min-count",
 }
-
-
-class Redirect(Action):
-    """Refuse another trainer's flag, and name ours, which is ``const``."""
-
-    def __call__(
-        self, parser: ArgumentParser, namespace: Namespace, values: object, flag: str | None = None
-    ) -> NoReturn:
-        parser.error(f"{flag} is word2vec.c's or gensim's name: use {self.const}")
 
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(
         subparsers,
-        "train",
         train,
         "learn word vectors from text",
         "w2v train corpus.txt -o corpus.w2v",
@@ -61,16 +50,12 @@ def add_parser(subparsers: Subparsers) -> None:
         if setting.flag is not None and name != "output":
             group = groups[setting.group]
             group.add_argument(_flag(name), help=setting.help, **FLAGS[setting.flag])
-    renamed = {
-        f"-{theirs} {_flag(theirs)}": _flag(ours)
+    parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
+        flag: _flag(ours)
         for theirs, ours in FROM_GENSIM.items()
         if ours in DECLARED and DECLARED[ours].flag is not None
+        for flag in (f"-{theirs}", f"--{theirs}", _flag(theirs))
     }
-    for theirs, ours in (FOREIGN | renamed).items():
-        spellings = {*theirs.split(), *re.sub(r"\b-", "_", theirs).split()}
-        parser.add_argument(
-            *spellings, action=Redirect, const=ours, nargs="?", dest=SUPPRESS, help=SUPPRESS
-        )
 
 
 def _flag(keyword: str) -> str:
@@ -86,7 +71,7 @@ def train(args: Namespace) -> None:
     paths = options.pop("corpus")
     if args.freeze and args.start_from:
         old = options["start_from"] = api.load(args.start_from)
-        options["freeze"] = [key_of(old, word) for word in args.freeze]
+        options["freeze"] = keys_of(old, args.freeze)
     elif args.freeze is not None:
         options["freeze"] = True
     api.train(paths[0] if len(paths) == 1 else [Path(path) for path in paths], **options)

@@ -1,22 +1,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Floats, Int32s, Int64s
+
 DROPPED: int
 
-def count(
-    ids: NDArray[np.int32], counts: NDArray[np.int64], order: NDArray[np.int32], n_seen: int
-) -> int: ...
-def renumber(ids: NDArray[np.int32], new_ids: NDArray[np.int32]) -> int: ...
-def sketch_pairs(
-    ids: NDArray[np.int32], words: NDArray[np.float32], least: float, sketch: NDArray[np.uint16]
-) -> None: ...
-def likely_pairs(
-    ids: NDArray[np.int32], words: NDArray[np.float32], sketch: NDArray[np.uint16]
-) -> NDArray[np.int64]: ...
+def count(ids: Int32s, counts: Int64s, order: Int32s, n_seen: int) -> int: ...
+def renumber(ids: Int32s, new_ids: Int32s) -> int: ...
+def sketch_pairs(ids: Int32s, words: Floats, least: float, sketch: NDArray[np.uint16]) -> None: ...
+def likely_pairs(ids: Int32s, words: Floats, sketch: NDArray[np.uint16]) -> Int64s: ...
 def join_pairs(
-    ids: NDArray[np.int32],
+    ids: Int32s,
     masks: NDArray[np.uint64],
-    starts: NDArray[np.int64],
-    seconds: NDArray[np.int32],
-    joined: NDArray[np.int32],
+    starts: Int64s,
+    seconds: Int32s,
+    joined: Int32s,
 ) -> tuple[int, int]: ...

@@ -42,7 +42,7 @@ def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
         for i in range(n_kept):
             id = ids[i]
             ids[n] = id
-            n += (id & previous) >= 0
+            n += (id & previous) >= 0  # false only if both are negative, and so ends
             previous = id
     return n
 

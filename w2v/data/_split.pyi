@@ -5,10 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
+from w2v._arrays import Doubles, Int64s
 from w2v.data._lexicon import Batch, Lexicon
 from w2v.data.characters import Traits
-
-class InvalidUtf8(ValueError): ...
 
 @final
 class Splitter:
@@ -17,5 +16,5 @@ class Splitter:
     def scan(self, text: bytes | memoryview, lexicon: Lexicon) -> Batch: ...
     def last_break(self, data: bytearray) -> int: ...
     def survey(
-        self, lexicon: Lexicon, counts: NDArray[np.int64]
-    ) -> tuple[NDArray[np.uint8], NDArray[np.float64], NDArray[np.float64]]: ...
+        self, lexicon: Lexicon, counts: Int64s
+    ) -> tuple[NDArray[np.uint8], Doubles, Doubles]: ...

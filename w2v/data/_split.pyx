@@ -53,10 +53,6 @@ cdef inline void encode(uint32_t code, int width, uint8_t* out) noexcept nogil:
     out[0] = code if width == 1 else 0xF00 >> width | code
 
 
-class InvalidUtf8(ValueError):
-    """Its argument is the offset of the first bad byte."""
-
-
 @cython.final
 cdef class Splitter:
     """One rule for splitting. It asks ``describe`` about each character when it first meets it."""
@@ -116,7 +112,7 @@ cdef class Splitter:
                 width = decode(p, stop - p, &code)
                 if width == 0:
                     with gil:
-                        raise InvalidUtf8(p - text)
+                        raise UnicodeDecodeError("utf-8", b"", p - text, p - text + 1, "bad byte")
                 p += width
                 entry = self.entry(code)
                 if entry & MARK:  # it shares the fate of what it sits on

@@ -24,12 +24,12 @@ def normal_form(text: str) -> str:
 def is_unsegmented(tokens: Sequence[float], sizes: Sequence[float]) -> bool:
     """Judge a text by how many tokens, and how many bytes, have each weight.
 
-    Seven Chinese characters in a row (21) are seldom a word. Four (12) often are, but never
-    in most of a segmented text's tokens.
+    A run of seven Chinese characters is seldom a word. A run of four often is, but such runs are
+    never most of a segmented text's tokens.
     """
-    half = sum(sizes) / 2
-    mostly_long = sum(tokens[12:]) > sum(tokens[1:12])
-    return sum(sizes[21:]) > half or (mostly_long and sum(sizes[1:]) > half)
+    four, seven, half = 4 * _WEIGHTS["CJK"], 7 * _WEIGHTS["CJK"], sum(sizes) / 2
+    mostly_long = sum(tokens[four:]) > sum(tokens[1:four])
+    return sum(sizes[seven:]) > half or (mostly_long and sum(sizes[1:]) > half)
 
 
 def _gap(character: str) -> Traits:

@@ -6,10 +6,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from w2v._arrays import Int32s, Int64s, row_blocks
 
 SENTENCE_END = -1
-_BLOCK = 1 << 22  # ids searched at a time
+_SMALL_WINDOW = 32  # not worth a pass over the corpus to shorten
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Corpus:
     ``words[i]`` is its key.
     """
 
-    ids: NDArray[np.int32]
-    counts: NDArray[np.int64]
+    ids: Int32s
+    counts: Int64s
     words: Sequence[str | int]
 
     @property
@@ -52,17 +53,17 @@ class Corpus:
 
     def reach(self, window: int) -> int:
         """Bound how far ``window`` reaches. A huge one is how users ask for whole sentences."""
-        if window <= 32:  # not worth a pass over the corpus
+        if window <= _SMALL_WINDOW:
             return window
         longest, last_end = 1, -1
-        for start in range(0, len(self.ids), _BLOCK):
-            ends = start + np.flatnonzero(self.ids[start : start + _BLOCK] == SENTENCE_END)
+        for block in row_blocks(self.ids):
+            ends = block.start + np.flatnonzero(self.ids[block] == SENTENCE_END)
             longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
             last_end = int(ends.max(initial=last_end))
         return min(window, longest)
 
 
-def as_ids(values: Iterable[Any], vocab_size: int) -> NDArray[np.int32]:
+def as_ids(values: Iterable[Any], vocab_size: int) -> Int32s:
     """Check that ``values`` are integers in ``range(vocab_size)``."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.ndim == 1:
         ids = values

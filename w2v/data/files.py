@@ -6,13 +6,14 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, StringIO, TextIOWrapper
 from typing import Any
 
 import webencodings
 
-from w2v._streams import CompressionError, Stream, open_stream, split_name
-from w2v.data.scan import BLOCK_BYTES, Text
+from w2v._streams import CompressionError, open_stream, split_name
+from w2v.data.rules import to_utf8
+from w2v.data.scan import BLOCK_BYTES
 
 STANDARD_INPUT = "-"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
@@ -63,6 +64,8 @@ class TextFile:
     ``remedy`` is the advice that ends the error for a file that does not decode.
     """
 
+    span: range | None = None  # the bytes to read, if only part of a file that ``can_be_cut``
+
     def __init__(
         self,
         path: str,
@@ -77,45 +80,43 @@ class TextFile:
         self.is_table = self.suffix in _TABLE_SUFFIXES
         self._remedy = remedy
 
-    def text(self) -> Text:
-        """UTF-8 is passed on unchecked: the splitter checks it, on every thread."""
-        return Text(self._utf8_chunks(), self._undecodable)
-
     def lines(self) -> Generator[str, None, None]:
         """Yield each line with its end, which may be LF, CRLF or CR."""
         with self._open() as file:
-            if first := file.readline().removeprefix("\ufeff"):
-                yield first
-            yield from file
+            block = file.readline().removeprefix("\ufeff")
+            while block:  # a StringIO finds lines faster than the file itself does
+                yield from StringIO(block, newline="")
+                block = file.read(BLOCK_BYTES) + file.readline()
 
     def can_be_cut(self) -> bool:
         """Tell whether the bytes on disk are UTF-8, in which a line can be found from anywhere."""
         with open_stream(self.path) as stream:
             return bool(stream.size) and self._encoding_of(stream.file) == "utf-8"
 
-    def _utf8_chunks(self) -> Iterator[bytes]:
+    def utf8_chunks(self) -> Iterator[bytes]:
+        """UTF-8 is passed on unchecked: the splitter checks it, on every thread."""
         with self._open() as file:
             source: Any = file.buffer if self.encoding == "utf-8" else file
             while chunk := source.read(BLOCK_BYTES):
-                yield chunk.encode(errors="replace") if isinstance(chunk, str) else chunk
+                yield to_utf8(chunk) if isinstance(chunk, str) else chunk
 
     @contextmanager
     def _open(self) -> Iterator[TextIOWrapper]:
         """Open the text, and make the errors of reading it name this file."""
         with open_stream(sys.stdin.buffer if self.path == STANDARD_INPUT else self.path) as stream:
-            file: BufferedReader = BufferedReader(self._part_of(stream))
+            if self.span is not None:
+                stream.file.seek(self.span.start)
+                stream.size = len(self.span)
+            file: BufferedReader = BufferedReader(stream)
             try:
-                self.encoding = self._encoding_of(file)
+                self.encoding = self._encoding_of(file) if self.span is None else "utf-8"
                 yield TextIOWrapper(file, self.encoding, newline="")
             except CompressionError as error:
                 raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
             except UnicodeDecodeError as error:  # its object is the bytes that were read last
-                raise self._undecodable(file.tell() - len(error.object) + error.start) from None
+                raise self.undecodable(file.tell() - len(error.object) + error.start) from None
             except UnicodeError as error:
                 raise self._not_text(f"({error})") from None
-
-    def _part_of(self, stream: Stream) -> Stream:
-        return stream
 
     def _encoding_of(self, file: BufferedReader) -> str:
         opening = file.peek()[:_OPENING_BYTES]
@@ -128,29 +129,11 @@ class TextFile:
             raise self._not_text("but has a NUL character near its start (remove it if stray)")
         return encoding.codec_info.name
 
-    def _undecodable(self, offset: int) -> ValueError:
-        return self._not_text(f"at byte {offset}")
+    def undecodable(self, offset: int) -> ValueError:
+        return self._not_text(f"at byte {offset + (self.span.start if self.span else 0)}")
 
     def _not_text(self, how: str) -> ValueError:
         return ValueError(
             f"{self.name} is not {self.encoding} text {how}; if it is plain text, and no archive, "
             f"workbook or the like, {self._remedy}"
         )
-
-
-class FilePart(TextFile):
-    """The bytes from ``start`` to ``stop`` of a file that ``can_be_cut``."""
-
-    def __init__(self, whole: TextFile, start: int, stop: int) -> None:
-        super().__init__(whole.path, "utf-8")
-        self._start, self._stop = start, stop
-
-    def _part_of(self, stream: Stream) -> Stream:
-        stream.file.seek(self._start)
-        return Stream(stream.file, size=self._stop - self._start)
-
-    def _encoding_of(self, file: BufferedReader) -> str:
-        return "utf-8"  # as the whole file's opening has shown
-
-    def _undecodable(self, offset: int) -> ValueError:
-        return super()._undecodable(self._start + offset)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Int32s
 from w2v._machine import parallel_map
 from w2v.data import _ids
 from w2v.data._lexicon import Packer
@@ -13,6 +13,8 @@ from w2v.data.scan import Scan, choose_vocabulary
 
 MIN_NPMI = 0.5
 MIN_PAIR_COUNT = 5
+_LOAD = 0.25  # the sum that an average bucket gets, so that few reach 1 by chance
+_MIN_BUCKETS, _MAX_BUCKETS = 1024, 1 << 31
 
 
 def find_phrases(scan: Scan, min_count: int) -> tuple[Pair, ...]:
@@ -32,7 +34,7 @@ def find_phrases(scan: Scan, min_count: int) -> tuple[Pair, ...]:
     words = np.zeros((len(counts) + 1, 2), np.float32)  # row 0 is the sentence's end
     words[1:, 0], words[1:, 1] = counts, 0.999 * factors  # rounding must never lose a pair
     expected_sum = (counts / np.maximum(factors**2, least)).sum()
-    sketch = np.zeros(min(int(4 * expected_sum) + 1024, 1 << 31), np.uint16)
+    sketch = np.zeros(min(int(expected_sum / _LOAD) + _MIN_BUCKETS, _MAX_BUCKETS), np.uint16)
     for chunk in scan.store.chunks(overlap=1):
         _ids.sketch_pairs(chunk, words, least, sketch)
 
@@ -67,8 +69,8 @@ def join_phrases(scan: Scan, pairs: Sequence[Pair]) -> None:
     starts = np.cumsum(np.bincount(firsts + 2, minlength=len(scan.lexicon) + 2), dtype=np.int64)
     seconds, joined = seconds[order], joined[order]
 
-    def rewritten(chunks: Iterable[NDArray[np.int32]]) -> Iterator[NDArray[np.int32]]:
-        rest: NDArray[np.int32] = np.empty(0, np.int32)
+    def rewritten(chunks: Iterable[Int32s]) -> Iterator[Int32s]:
+        rest: Int32s = np.empty(0, np.int32)
         for chunk in chunks:
             ids = np.concatenate([rest, chunk])
             n_written, n_read = _ids.join_pairs(ids, masks, starts, seconds, joined)

@@ -1,12 +1,12 @@
 """Read any kind of input into a Corpus."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 from w2v._progress import progress_bar
+from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.phrases import find_phrases, join_phrases
 from w2v.data.rules import TextRules
@@ -56,18 +56,13 @@ def read_corpus(
             min_count = min_count or default_min_count(int(scan.counts.sum()))
             if scan.has_token_lists:
                 chosen = rules or TextRules("whitespace")
-            chosen = _with_phrases(scan, chosen, given.phrases or 0, min_count)
+            for _ in range(given.phrases or 0):
+                if not (pairs := find_phrases(scan, min_count)):
+                    break
+                join_phrases(scan, pairs)
+                chosen = replace(chosen, phrases=(*chosen.phrases, pairs))
             corpus = _encode(scan, min_count, settings.max_vocab_size)
             return corpus, replace(chosen, min_count=min_count)
-
-
-def _with_phrases(scan: Scan, rules: TextRules, passes: int, min_count: int) -> TextRules:
-    for _ in range(passes):
-        if not (pairs := find_phrases(scan, min_count)):
-            break
-        join_phrases(scan, pairs)
-        rules = replace(rules, phrases=(*rules.phrases, pairs))
-    return rules
 
 
 def _encode(scan: Scan, min_count: int, max_vocab_size: int | None) -> Corpus:
@@ -86,9 +81,8 @@ def _encode(scan: Scan, min_count: int, max_vocab_size: int | None) -> Corpus:
     ids = scan.renumber(chosen)
     n_sentences = len(ids) - counts.sum()
     if n_sentences > max(NEARLY_ALL * counts.sum(), 1):
-        warnings.warn(
+        warn(
             "nearly every sentence has only one word of the vocabulary, and so no context; "
-            "a sentence is a whole line or string, or a list of separate tokens",
-            stacklevel=6,  # the caller of w2v.train
+            "a sentence is a whole line or string, or a list of separate tokens"
         )
     return Corpus(ids, counts, scan.lexicon.keys(chosen))

@@ -6,12 +6,11 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Int32s, Int64s
 from w2v._machine import parallel_map
 from w2v.data import _ids
 from w2v.data._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
-from w2v.data._split import InvalidUtf8
 from w2v.data.characters import is_unsegmented, normal_form
 from w2v.data.corpus import SENTENCE_END
 from w2v.data.rules import TextRules, to_utf8
@@ -31,7 +30,7 @@ class Text(NamedTuple):
     undecodable: Callable[[int], Exception] = ValueError
 
 
-class Blocks:
+class TextBlocks:
     """Texts end to end, in even blocks with their offsets.
 
     Cuts fall between words, not lines or files, so that one endless line and a million short
@@ -88,29 +87,29 @@ class Scan:
         self._forget_counts()
 
     @property
-    def counts(self) -> NDArray[np.int64]:
+    def counts(self) -> Int64s:
         """How often each provisional id occurs."""
         self._make_room()
         return self._counts[: len(self.lexicon)]
 
     @property
-    def order(self) -> NDArray[np.int32]:
+    def order(self) -> Int32s:
         """The ids that occur, by first appearance."""
         return self._order[: self._n_seen]
 
-    def count(self, ids: NDArray[np.int32]) -> NDArray[np.int32]:
+    def count(self, ids: Int32s) -> Int32s:
         self._make_room()
         self._n_seen = _ids.count(ids, self._counts, self._order, self._n_seen)
         return ids
 
-    def set_counts(self, keys: Sequence[str | int], counts: NDArray[np.int64]) -> None:
+    def set_counts(self, keys: Sequence[str | int], counts: Int64s) -> None:
         """Take the counts of a larger text, whose distinct ``keys`` are by first appearance."""
         ids = self.lexicon.encode(keys)
         self._forget_counts()
         self.count(ids)
         self._counts[ids] = counts
 
-    def add_ids(self, ids: NDArray[np.int32]) -> None:
+    def add_ids(self, ids: Int32s) -> None:
         self.store.append(self.count(ids))
         self._on_ids(len(ids))
 
@@ -123,19 +122,18 @@ class Scan:
         splitter = rules.splitter()
         is_jieba = rules.split == "jieba"
         threads = 1 if is_jieba else self.threads  # jieba holds the GIL
-        stream = Blocks(texts, splitter.last_break)
+        stream = TextBlocks(texts, splitter.last_break)
 
         def look_up(block: tuple[memoryview, int]) -> tuple[Batch, int]:
             data, offset = block
             try:
                 text = to_utf8(rules.segment(str(data, "utf-8"))) if is_jieba else data
                 return splitter.scan(text, self.lexicon), len(data)
-            except (InvalidUtf8, UnicodeDecodeError) as error:
-                at = error.args[0] if isinstance(error, InvalidUtf8) else error.start
-                raise stream.undecodable(offset + at) from None
+            except UnicodeDecodeError as error:
+                raise stream.undecodable(offset + error.start) from None
 
         blocks = iter(stream)
-        finished: deque[NDArray[np.int32]] = deque()
+        finished: deque[Int32s] = deque()
         n_bytes, n_blocks = 0, 1  # rounds start small, as at first every word is new
         for first in blocks:
             batches = []
@@ -154,30 +152,30 @@ class Scan:
         self._drain(finished)
         self._normalise(self._survey(rules))
 
-    def rewrite(self, chunks: Iterable[NDArray[np.int32]]) -> None:
+    def rewrite(self, chunks: Iterable[Int32s]) -> None:
         """Replace the ids with edited chunks of the store, and count them afresh."""
         self._forget_counts()
         self.store.replace(map(self.count, chunks))
 
-    def renumber(self, chosen: NDArray[np.int32]) -> NDArray[np.int32]:
+    def renumber(self, chosen: Int32s) -> Int32s:
         """Return the corpus with id ``chosen[i]`` as i, and other words dropped. Ends the scan."""
         new_ids = np.full(len(self.lexicon), _ids.DROPPED, np.int32)
         new_ids[chosen] = np.arange(len(chosen), dtype=np.int32)
         self.store.replace(self._renumbered(new_ids))
         return self.store.array()
 
-    def _renumbered(self, new_ids: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
+    def _renumbered(self, new_ids: Int32s) -> Iterator[Int32s]:
         table = np.insert(new_ids, 0, SENTENCE_END)
         chunks = self.store.chunks()
         threads = self.threads if self.store.size > MIN_THREADED_IDS else 1
         shortened = parallel_map(lambda ids: ids[: _ids.renumber(ids, table)], chunks, threads)
         return _without_empty_sentences(shortened)
 
-    def _drain(self, finished: deque[NDArray[np.int32]]) -> None:
+    def _drain(self, finished: deque[Int32s]) -> None:
         while finished:
             self.add_ids(finished.popleft())
 
-    def _survey(self, rules: TextRules) -> NDArray[np.int32]:
+    def _survey(self, rules: TextRules) -> Int32s:
         """Refuse unsegmented text, and return the words that may not be normalised yet."""
         if not rules.lowers:
             return np.empty(0, np.int32)
@@ -191,7 +189,7 @@ class Scan:
             )
         return np.flatnonzero(unstable).astype(np.int32)
 
-    def _normalise(self, suspects: NDArray[np.int32]) -> None:
+    def _normalise(self, suspects: Int32s) -> None:
         """Finish what the splitter's table cannot do, once for each distinct word."""
         if not len(suspects):
             return
@@ -224,12 +222,12 @@ def default_min_count(n_tokens: int) -> int:
 
 
 def choose_vocabulary(
-    counts: NDArray[np.int64],
-    order: NDArray[np.int32],
+    counts: Int64s,
+    order: Int32s,
     min_count: int = 1,
     max_size: int | None = None,
     n_known: int = 0,
-) -> NDArray[np.int32]:
+) -> Int32s:
     """List the ids to keep: the known ones, then the rest by falling count, ties in ``order``."""
     new = order[(counts[order] >= min_count) & (order >= n_known)]
     new = new[np.argsort(-counts[new], kind="stable")]
@@ -237,7 +235,7 @@ def choose_vocabulary(
     return np.concatenate([np.arange(n_known, dtype=np.int32), new[:room]])
 
 
-def _without_empty_sentences(chunks: Iterable[NDArray[np.int32]]) -> Iterator[NDArray[np.int32]]:
+def _without_empty_sentences(chunks: Iterable[Int32s]) -> Iterator[Int32s]:
     at_start = True
     for ids in chunks:
         if at_start and len(ids) and ids[0] == SENTENCE_END:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from w2v.data.files import STANDARD_INPUT, FilePart, TextFile
+from w2v.data.files import STANDARD_INPUT, TextFile
 from w2v.data.scan import BLOCK_BYTES
 
 # ``agree(summary, problem)`` raises an error unless all readers have the same summary of the input.
@@ -34,7 +34,8 @@ def share_of_files(
             continue
         is_table = column is not None or file.is_table
         if stop - start < length and not is_table and file.can_be_cut():
-            mine.append(FilePart(file, *(_break_from(file.path, at) for at in (start, stop))))
+            file.span = range(_break_from(file.path, start), _break_from(file.path, stop))
+            mine.append(file)
         elif start <= length // 2 < stop:
             mine.append(file)
     return mine

@@ -3,14 +3,13 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence, Set
-from copy import copy
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from w2v.data.files import TextFile, list_files, looks_like_a_path
 from w2v.data.rules import TextRules
-from w2v.data.scan import Scan
+from w2v.data.scan import Scan, Text
 from w2v.data.sentences import add_sequences, peek
 from w2v.data.shares import Agree, share_of_files, share_of_sentences
 from w2v.settings import Settings
@@ -55,13 +54,13 @@ class Files(Source):
                 return add_sequences(scan, cells, rules)
             next(cells, None)  # raises the error that lists the columns, unless all are empty
         if isinstance(rules.split, str):
-            scan.add_texts((file.text() for file in files), rules)
+            scan.add_texts((Text(file.utf8_chunks(), file.undecodable) for file in files), rules)
         else:
             add_sequences(scan, chain.from_iterable(file.lines() for file in files), rules)
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Files":
-        part = copy(self)
-        part.files = share_of_files(self.files, self._column, index, n_shares, agree)
+        part = Files(self.paths, self._column, self._encoding)
+        part.files = share_of_files(part.files, self._column, index, n_shares, agree)
         return part
 
 

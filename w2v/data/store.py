@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
+
+from w2v._arrays import Int32s
 
 MEMORY_IDS = 1 << 23
 CHUNK_IDS = 1 << 18
@@ -20,7 +21,7 @@ class IdStore:
         self._memory = np.empty(MEMORY_IDS, np.int32)  # pages cost nothing until written
         self._file: IO[bytes] | None = None
 
-    def append(self, ids: NDArray[np.int32]) -> None:
+    def append(self, ids: Int32s) -> None:
         if self._file is None and self.size + len(ids) > len(self._memory):
             from tempfile import TemporaryFile
 
@@ -36,7 +37,7 @@ class IdStore:
             self._write(self._file, self.size, ids)
         self.size += len(ids)
 
-    def chunks(self, overlap: int = 0) -> Iterator[NDArray[np.int32]]:
+    def chunks(self, overlap: int = 0) -> Iterator[Int32s]:
         """Yield the ids so far, each chunk with the first ``overlap`` ids of the next."""
         size = self.size
         return (
@@ -44,13 +45,13 @@ class IdStore:
             for start in range(0, size, CHUNK_IDS)
         )
 
-    def replace(self, chunks: Iterable[NDArray[np.int32]]) -> None:
+    def replace(self, chunks: Iterable[Int32s]) -> None:
         """Overwrite the ids with ``chunks``, which may be shortened ones from ``self.chunks()``."""
         self.size = 0
         for chunk in chunks:
             self.append(chunk)
 
-    def array(self) -> NDArray[np.int32]:
+    def array(self) -> Int32s:
         """Return all the ids. The array keeps the file for as long as it lives."""
         if self._file is None or self.size == 0:
             return self._memory[: self.size]
@@ -63,13 +64,13 @@ class IdStore:
         if self._file is not None:
             self._file.close()
 
-    def _read(self, start: int, stop: int) -> NDArray[np.int32]:
+    def _read(self, start: int, stop: int) -> Int32s:
         if self._file is None:
             return self._memory[start:stop]
         self._file.seek(4 * start)
         return np.fromfile(self._file, np.int32, stop - start)
 
-    def _write(self, file: IO[bytes], start: int, ids: NDArray[np.int32]) -> None:
+    def _write(self, file: IO[bytes], start: int, ids: Int32s) -> None:
         data = ids.view(np.uint8).data
         with self._explaining():
             file.seek(4 * start)

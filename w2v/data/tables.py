@@ -2,12 +2,12 @@
 
 import csv
 import json
-import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, product
+from itertools import chain, islice, product, tee
 from typing import Any, NamedTuple
 
 from w2v._checks import INT32_MAX
+from w2v._warnings import warn
 from w2v.data.files import TextFile
 
 HEAD_LINES = 100  # in which the header is sought
@@ -30,31 +30,23 @@ def read_rows(
     are text if they do not parse, or would join lines that each have the table's ``width``.
     With ``one_line``, every line is a row, and a quote that is left open ends with its line.
     """
-    used: list[str] = []  # the lines of the current row
-
-    def remembered() -> Iterator[str]:
-        for line in lines:
-            used.append(line)
-            yield line
-
-    reader = csv.reader(
-        remembered(), delimiter=delimiter, strict=not one_line, skipinitialspace=True
-    )
-    while True:
-        number = reader.line_num + 1
-        used.clear()
+    lines, again = tee(lines)
+    numbered = enumerate(again, 1)  # the same lines, kept in step with the reader
+    reader = csv.reader(lines, delimiter=delimiter, strict=not one_line, skipinitialspace=True)
+    for number, first in numbered:
         try:
             row: list[str] | csv.Error = next(reader)
-        except StopIteration:
-            return
+            if reader.line_num == number:  # a sound row on one line, as nearly all are
+                yield number, row
+                continue
         except csv.Error as error:
             row = error
+        used = [first, *(line for _, line in islice(numbered, reader.line_num - number))]
         if one_line and len(used) > 1:
             for at, line in enumerate(used, number):
                 yield at, next(read_rows([line], delimiter, one_line=True))[1]
         elif delimiter == "\t" and (
-            isinstance(row, csv.Error)
-            or (len(used) > 1 and all(line.count("\t") + 1 == width > 1 for line in used))
+            isinstance(row, csv.Error) or all(line.count("\t") + 1 == width > 1 for line in used)
         ):
             yield from enumerate((line.rstrip("\r\n").split("\t") for line in used), number)
         else:
@@ -83,11 +75,12 @@ def _no_such_column(name: str, column: str | None, names: Iterable[str]) -> Valu
 
 def _json_cells(name: str, lines: Iterable[str], column: str | None) -> Iterator[Any]:
     keys: dict[str, Any] = {}  # gathered until the column turns up, to list if it never does
+    decode = json.JSONDecoder().decode  # quicker than json.loads
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
         try:
-            record = json.loads(line.lstrip("\ufeff"))
+            record = decode(line.lstrip("\ufeff"))
         except (ValueError, RecursionError) as error:
             record = error
         if not isinstance(record, dict):
@@ -177,8 +170,7 @@ def _cells(name: str, lines: Iterable[str], header: Header, index: int) -> Itera
         if index < len(row) and row[index]:
             yield row[index]
     if n_short:
-        warnings.warn(
+        warn(
             f"{name}: {n_short:,} row(s) have fewer cells than the header, first line "
-            f"{first_short}; a cell that holds a line break must be in quotes",
-            stacklevel=2,
+            f"{first_short}; a cell that holds a line break must be in quotes"
         )

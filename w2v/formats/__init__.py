@@ -1,12 +1,11 @@
 """Read and write vector files."""
 
 from w2v.formats.atomic import StrPath, atomic_write, check_target
-from w2v.formats.files import FORMATS, check_writable, read, write, write_projector
+from w2v.formats.files import check_writable, read, write, write_projector
 from w2v.formats.keys import PackedKeys
 from w2v.formats.record import Record
 
 __all__ = [
-    "FORMATS",
     "PackedKeys",
     "Record",
     "StrPath",

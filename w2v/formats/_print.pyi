@@ -1,4 +1,3 @@
-import numpy as np
-from numpy.typing import NDArray
+from w2v._arrays import Floats
 
-def print_rows(words: list[bytes], matrix: NDArray[np.float32], format: str) -> memoryview: ...
+def print_rows(words: list[bytes], matrix: Floats, format: str) -> memoryview: ...

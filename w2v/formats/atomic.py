@@ -2,36 +2,16 @@
 
 import errno
 import glob
-import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 _SUFFIX = ".partial"
 _NAME_CHARACTERS = 50  # of the target's name; more could make the draft's name too long
-_SYNC_BYTES = 1 << 27
-
-
-class _Draft(io.BufferedWriter):
-    """Reaches the disk in instalments, because Ctrl-C cannot interrupt one long fsync."""
-
-    _unsynced = 0
-
-    def write(self, data: Any, /) -> int:
-        count = super().write(data)
-        self._unsynced += count
-        if self._unsynced >= _SYNC_BYTES:
-            self.sync()
-        return count
-
-    def sync(self) -> None:
-        self.flush()
-        os.fsync(self.fileno())
-        self._unsynced = 0
 
 
 def check_target(path: StrPath) -> None:
@@ -54,7 +34,8 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         return
     with _draft(path) as (file, draft):
         yield file
-        file.sync()
+        file.flush()
+        os.fsync(file.fileno())
         if sys.platform == "win32":  # which cannot rename an open file
             file.close()
         os.replace(draft, os.path.realpath(path))
@@ -67,7 +48,7 @@ def _is_stream(path: StrPath) -> bool:
 
 
 @contextmanager
-def _draft(path: StrPath) -> Iterator[tuple[_Draft, str]]:
+def _draft(path: StrPath) -> Iterator[tuple[BinaryIO, str]]:
     """Yield a hidden file beside the target, and its name. Remove it unless it was renamed."""
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
@@ -80,7 +61,7 @@ def _draft(path: StrPath) -> Iterator[tuple[_Draft, str]]:
     draft = ""
     try:
         descriptor, draft = _new_draft(folder, f".{name[:_NAME_CHARACTERS]}.")
-        with _Draft(io.FileIO(descriptor, "wb")) as file:
+        with open(descriptor, "wb") as file:
             _set_permissions(descriptor, draft, path)
             yield file, draft
     except OSError as error:  # it should name the user's file, not the draft or nothing
@@ -126,7 +107,7 @@ def _set_permissions(descriptor: int, draft: str, path: StrPath) -> None:
         for owner in (-1, like.st_uid):  # the group alone may be allowed where the owner is not
             with suppress(OSError):
                 os.fchown(descriptor, owner, like.st_gid)
-    except FileNotFoundError:
+    except FileNotFoundError:  # Python can read the umask only by changing it for every thread
         with open(draft + _SUFFIX, "xb") as sample, suppress(FileNotFoundError):
             like = os.fstat(sample.fileno())
             os.unlink(sample.name)

@@ -3,21 +3,16 @@
 import io
 import mmap
 import os
-import warnings
 from collections.abc import Sequence
 
-from w2v._checks import whole_number
-from w2v._streams import COMPRESSIONS, Stream, compressed, open_stream, split_name
+from w2v._checks import one_of, whole_number
+from w2v._streams import COMPRESSIONS, compressed, open_stream, split_name
+from w2v._warnings import warn
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, atomic_write, check_target
 from w2v.formats.record import Record
 
-FORMATS = {
-    "w2v": "a .w2v file",
-    "text": "word2vec text",
-    "binary": "word2vec binary",
-    "glove": "text without a header",
-}
+FORMATS = ("w2v", "text", "binary", "glove")
 _EXTENSIONS = {".w2v": "w2v", ".vec": "text", ".txt": "text", ".bin": "binary"}
 
 
@@ -38,46 +33,35 @@ def read(
         strict: Refuse words that are not UTF-8, instead of replacing their bad bytes.
         partial: Load the complete rows of a text or binary file that is cut short.
     """
-    _check_format(format)
+    format = None if format is None else one_of("format", format, FORMATS)
     limit = None if limit is None else whole_number("limit", limit, 0)
     try:
         with open_stream(path) as stream:
-            record, notes = _read(stream, split_name(path)[0], limit, format, strict, partial)
+            if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
+                mapped = mmap.mmap(stream.file.fileno(), 0, access=mmap.ACCESS_READ)
+                return native.decode(mapped, limit)
+            # Imported only now, since mapping a .w2v file needs none of them.
+            from w2v.formats.layout import detect
+            from w2v.formats.reading import read_rows
+            from w2v.formats.source import VectorFile
+
+            source = VectorFile(stream)
+            layout = detect(source, format, _EXTENSIONS.get(split_name(path)[0]))
+            if format not in (None, layout.format):
+                raise ValueError(
+                    f"the format {format!r} was given, but this is {layout.format!r}; "
+                    "leave out format= (--format)"
+                )
+            if layout.format == "w2v":
+                whole = io.BytesIO()  # unlike a join, it never holds the file twice
+                whole.writelines(source.blocks(whole_lines=False))
+                return native.decode(whole.getvalue(), limit)
+            record, notes = read_rows(source, layout, limit, strict, partial)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     for note in notes:
-        warnings.warn(f"{os.fspath(path)}: {note}", stacklevel=3)
+        warn(f"{os.fspath(path)}: {note}")
     return record
-
-
-def _read(
-    stream: Stream,
-    extension: str,
-    limit: int | None,
-    format: str | None,
-    strict: bool,
-    partial: bool,
-) -> tuple[Record, list[str]]:
-    if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
-        mapped = mmap.mmap(stream.file.fileno(), 0, access=mmap.ACCESS_READ)
-        return native.decode(mapped, limit), []
-
-    from w2v.formats.layout import detect
-    from w2v.formats.reading import read_rows
-    from w2v.formats.source import Source
-
-    source = Source(stream)
-    layout = detect(source, format, _EXTENSIONS.get(extension))
-    if format not in (None, layout.format):
-        raise ValueError(
-            f"the format {format!r} was given, but this is {FORMATS[layout.format]}; "
-            "leave out format= (--format)"
-        )
-    if layout.format == "w2v":
-        whole = io.BytesIO()  # unlike a join, it never holds the file twice
-        whole.writelines(source.blocks(whole_lines=False))
-        return native.decode(whole.getvalue(), limit), []
-    return read_rows(source, layout, limit, strict, partial)
 
 
 def write(
@@ -129,17 +113,11 @@ def write_projector(record: Record, vectors_path: StrPath, labels_path: StrPath)
             vectors.writelines(writing.encode(words, record.matrix, "projector"))
 
 
-def _check_format(format: str | None) -> None:
-    if format is not None and format not in FORMATS:
-        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-
-
 def _format_to_write(path: StrPath, format: str | None) -> str:
-    _check_format(format)
-    format = format or _EXTENSIONS.get(split_name(path)[0])
+    format = _EXTENSIONS.get(split_name(path)[0]) if format is None else format
     if format is None:
         raise ValueError(
             f"cannot tell a format from the name {os.fspath(path)!r}; end it in one of "
             f"{', '.join(_EXTENSIONS)} (then {', '.join(COMPRESSIONS)} to compress)"
         )
-    return format
+    return one_of("format", format, FORMATS)

@@ -53,20 +53,12 @@ class PackedKeys(Sequence[str | int]):
     def __iter__(self) -> Iterator[str | int]:
         return map(_decode, self.data.split(_BOUNDARY)[1:-1])
 
-    def __contains__(self, key: object) -> bool:
-        return self._find(key) >= 0
-
     def index(self, key: object, start: int = 0, stop: int | None = None) -> int:
-        row = self._find(key)
-        if row not in range(len(self))[start:stop]:
+        offset = self.data.find(_BOUNDARY + _encode(key) + _BOUNDARY)
+        row = int(self._bounds.searchsorted(offset))
+        if offset < 0 or row not in range(len(self))[start:stop]:
             raise ValueError(f"{key!r} is not among the keys")
         return row
 
     def first(self, count: int) -> "PackedKeys":
         return self if count >= len(self) else PackedKeys(self.data[: self._bounds[count] + 1])
-
-    def _find(self, key: object) -> int:
-        if not isinstance(key, str | int | np.integer):
-            return -1
-        offset = self.data.find(_BOUNDARY + _encode(key) + _BOUNDARY)
-        return -1 if offset < 0 else int(self._bounds.searchsorted(offset))

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from w2v.formats import native
-from w2v.formats.source import MAX_ROW_BYTES, Source
+from w2v.formats.source import MAX_ROW_BYTES, VectorFile
 
 MAX_DIM = MAX_ROW_BYTES // 32  # half a line for the word, and 16 bytes for each number
 _SAMPLE_LINES = 50
@@ -52,7 +52,7 @@ def is_number(field: bytes) -> bool:
     return _NUMBER.fullmatch(field) is not None
 
 
-def detect(source: Source, asked: str | None, named: str | None) -> Layout:
+def detect(source: VectorFile, asked: str | None, named: str | None) -> Layout:
     """Go by the content; the format that was ``asked`` for or ``named`` only settles doubts."""
     data = source.first
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
@@ -81,7 +81,7 @@ def detect(source: Source, asked: str | None, named: str | None) -> Layout:
     return Layout("glove", _infer_dim(source, start, asked), None, start)
 
 
-def _infer_dim(source: Source, start: int, asked: str | None) -> int:
+def _infer_dim(source: VectorFile, start: int, asked: str | None) -> int:
     """Take the commonest count of numbers that end a line, since a word may end in one too."""
     data = source.first[start:]
     lines = _sample(data)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import row_blocks
 from w2v.formats.keys import PackedKeys, pack
 from w2v.formats.record import Record
 
@@ -22,7 +23,6 @@ VERSION = 1
 _EXTRA = "arrays/"
 _LENGTH_BYTES = 8  # the file opens with the length of its table
 _ALIGNMENT = 64  # the matrix starts on a cache line
-_BLOCK_BYTES = 1 << 20  # small enough that Ctrl-C is prompt even under xz
 _DTYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype("?"),
     **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
@@ -73,9 +73,8 @@ def encode(record: Record) -> Iterator[bytes | memoryview]:
     yield len(table).to_bytes(_LENGTH_BYTES, "little") + table
     for name in names:
         array = np.atleast_1d(arrays[name])
-        step = max(1, _BLOCK_BYTES // max(1, array[:1].nbytes))
-        for start in range(0, len(array), step):
-            block = np.ascontiguousarray(array[start : start + step], array.dtype.newbyteorder("<"))
+        for rows in row_blocks(array):
+            block = np.ascontiguousarray(array[rows], array.dtype.newbyteorder("<"))
             yield block.reshape(-1).view(np.uint8).data
 
 
@@ -99,49 +98,39 @@ def decode(data: bytes | mmap.mmap, limit: int | None) -> Record:
             f"and this release reads version {VERSION}; upgrade w2v"
         )
     try:
-        arrays = _arrays(header, data, start)
-        return _record(about, arrays, limit)
-    except (KeyError, TypeError, OverflowError, RecursionError, json.JSONDecodeError) as error:
+        return _record(about, _arrays(header, data, start), limit)
+    except ValueError as error:
+        raise ValueError(f"the file is damaged: {error}") from None
+    except (KeyError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"the file is damaged: bad table of contents ({error!r})") from error
 
 
 def _require_length(data: bytes | mmap.mmap, needed: int) -> None:
     if len(data) < needed:
-        raise ValueError(f"the file is cut short: it has {len(data):,} of {needed:,} bytes")
+        raise ValueError(f"it is cut short: it has {len(data):,} of {needed:,} bytes")
 
 
 def _arrays(header: dict[str, Any], data: bytes | mmap.mmap, start: int) -> dict[str, NDArray[Any]]:
     entries = sorted(header.items(), key=lambda item: tuple(item[1]["data_offsets"]))
-    _require_length(
-        data, start + max((max(e["data_offsets"] or [0]) for _, e in entries), default=0)
-    )
-    arrays = {}
-    offset = 0
+    _require_length(data, start + max(max(entry["data_offsets"]) for _, entry in entries))
+    arrays, offset = {}, 0
     for name, entry in entries:
-        try:
-            array: NDArray[Any] = np.ndarray(
-                tuple(entry["shape"]), _DTYPES[entry["dtype"]], data, start + offset
-            )
-        except ValueError as error:
-            raise ValueError(f"the file is damaged: {name!r} has an impossible shape") from error
+        array = np.ndarray(tuple(entry["shape"]), _DTYPES[entry["dtype"]], data, start + offset)
         found = list(array.shape), [offset, offset + array.nbytes]
         if found != (entry["shape"], entry["data_offsets"]) or not array.flags.aligned:
-            raise ValueError(f"the file is damaged: {name!r} does not fit the place given for it")
-        arrays[name] = array
-        offset += array.nbytes
+            raise ValueError(f"{name!r} does not fit the place given for it")
+        arrays[name], offset = array, offset + array.nbytes
     if start + offset != len(data):
-        raise ValueError(
-            f"the file is damaged: {len(data) - start - offset:,} bytes follow its end"
-        )
+        raise ValueError(f"{len(data) - start - offset:,} bytes follow its end")
     return arrays
 
 
 def _record(about: dict[str, str], arrays: dict[str, NDArray[Any]], limit: int | None) -> Record:
     packed, matrix, counts = arrays["keys"].tobytes(), arrays["matrix"], arrays.get("counts")
     if str(zlib.crc32(packed)) != about["keys_crc32"]:
-        raise ValueError("the file is damaged: its keys do not match their checksum")
+        raise ValueError("its keys do not match their checksum")
     if matrix.dtype != np.float32 or (counts is not None and counts.dtype != np.int64):
-        raise ValueError("the file is damaged: its matrix must be float32 and its counts int64")
+        raise ValueError("its matrix must be float32 and its counts int64")
     keys = PackedKeys(packed)
     extra = {n.removeprefix(_EXTRA): array for n, array in arrays.items() if n.startswith(_EXTRA)}
     record = Record(keys, matrix, counts, extra, {**json.loads(about["metadata"])})

@@ -1,28 +1,31 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
+from collections import defaultdict
 from collections.abc import Generator
 from contextlib import closing
 from itertools import islice, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Floats
 from w2v._machine import parallel_map, require_memory, usable_cores
 from w2v.formats._parse import binary_rows, text_rows
 from w2v.formats.layout import Layout, is_number, show, split_fields
 from w2v.formats.record import Record
-from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS, Source
+from w2v.formats.source import MAX_ROW_BYTES, MAX_THREADS, VectorFile
 
-Matrix = NDArray[np.float32]
 # A batch is words, each ended by a line feed, and their rows. Words without a row are ignored.
 # The good rows of a block come before any error about it, so a fault beyond ``limit`` is never
 # raised. The next batch may overwrite the rows.
-Batches = Generator[tuple[bytes, Matrix], None, None]
+Batches = Generator[tuple[bytes, Floats], None, None]
 
 _ABSURD = 1e15  # no real vector has so large a value, but misaligned bytes soon give one
 _MIN_DIM_TO_JUDGE = 8  # a shorter vector may look like text by chance
 _THREADED_BYTES = 1 << 18  # a smaller file is parsed before threads could start
 _ADVICE = "load only the most frequent words, with limit= (--limit)"
+_NOT_UTF8 = "words that are not UTF-8 had their bad bytes replaced"
+_ENDS_IN_A_NUMBER = "words that end in a number may be rows with a value too many"
+_REPEATED = "repeated words keep their first vector"
 
 
 class _CutShort(Exception):
@@ -30,22 +33,24 @@ class _CutShort(Exception):
 
 
 def read_rows(
-    source: Source, layout: Layout, limit: int | None, strict: bool, partial: bool
+    source: VectorFile, layout: Layout, limit: int | None, strict: bool, partial: bool
 ) -> tuple[Record, list[str]]:
     """Return the rows, and the warnings that they call for."""
     table = _Table(source, layout, limit, strict)
-    if layout.format == "binary":
-        batches = _binary_batches(source, layout)
-    else:
-        batches = _text_batches(source, layout)
+    batches = (_binary_batches if layout.format == "binary" else _text_batches)(source, layout)
     cut = ""
     try:
         with closing(batches):
             while not table.is_full and (batch := next(batches, None)):
                 table.add(*batch)
+        if source.stream.is_cut and not table.is_full:
+            raise _CutShort("the compressed data breaks off")
     except _CutShort as error:
         cut = f" ({error})"
-    notes = table.notes()
+    notes = [
+        f"{oddity} ({len(keys):,} in all, the first being {keys[0][:60]!r})"
+        for oddity, keys in table.oddities.items()
+    ]
     promised, found = layout.rows, table.rows_read
     if cut or (promised and found < promised and not table.is_full):
         promise = "" if promised is None else f" of the {promised:,} that its header promises"
@@ -58,8 +63,8 @@ def read_rows(
     return table.finish(), notes
 
 
-def _text_batches(source: Source, layout: Layout) -> Batches:
-    def parse(block: bytes) -> tuple[bytes, tuple[bytes, Matrix, int, int]]:
+def _text_batches(source: VectorFile, layout: Layout) -> Batches:
+    def parse(block: bytes) -> tuple[bytes, tuple[bytes, Floats, int, int]]:
         return block, text_rows(block if block.endswith(b"\n") else block + b"\n", layout.dim)
 
     threads = 1 if len(source.first) < _THREADED_BYTES else min(usable_cores(), MAX_THREADS)
@@ -85,8 +90,6 @@ def _text_batches(source: Source, layout: Layout) -> Batches:
             if stops_early and not line_feed:
                 raise _CutShort(f"line {number:,} is incomplete")
             raise ValueError(f"line {number:,}: {_describe_fault(fields, layout.dim)}")
-    if source.stream.is_cut:
-        raise _CutShort("the compressed data breaks off")
 
 
 def _describe_fault(fields: list[bytes], dim: int) -> str:
@@ -99,7 +102,7 @@ def _describe_fault(fields: list[bytes], dim: int) -> str:
     return f"the vector of {word} holds {show(field)}, which is not {kind}"
 
 
-def _binary_batches(source: Source, layout: Layout) -> Batches:
+def _binary_batches(source: VectorFile, layout: Layout) -> Batches:
     rest, buffer = b"", memoryview(b"")
     rows = 0
     for block in source.blocks(layout.start, whole_lines=False):
@@ -122,13 +125,11 @@ def _binary_batches(source: Source, layout: Layout) -> Batches:
                 f"row {rows + 1:,} does not start with a word: the file is damaged, "
                 f"or its vectors are not {layout.dim} float32 values each"
             )
-    if source.stream.is_cut:
-        raise _CutShort("the compressed data breaks off")
     if rest.strip():
         raise _CutShort(f"row {rows + 1:,} is incomplete")
 
 
-def _find_fault(words: bytes, values: Matrix, has_line_feeds: bool) -> tuple[int, str] | None:
+def _find_fault(words: bytes, values: Floats, has_line_feeds: bool) -> tuple[int, str] | None:
     """Find the first binary row that is not finite, or that begins with the rest of its word.
 
     gensim writes a word such as "el paso" as it is. Where records end in a line feed, that breaks
@@ -153,12 +154,12 @@ def _find_fault(words: bytes, values: Matrix, has_line_feeds: bool) -> tuple[int
 class _Table:
     """The rows read so far, with the first copy of each word."""
 
-    def __init__(self, source: Source, layout: Layout, limit: int | None, strict: bool) -> None:
+    def __init__(self, source: VectorFile, layout: Layout, limit: int | None, strict: bool) -> None:
         self.rows_read = 0
         self._limit = limit
         self._strict = strict
         self._keys: dict[str, None] = {}
-        self._oddities: dict[str, list[str]] = {}
+        self.oddities: dict[str, list[str]] = defaultdict(list)  # the keys that have each
         capacity, size = 0, source.stream.size
         if layout.rows:
             capacity = layout.rows + 1  # GloVe's header leaves out its <unk> row
@@ -175,7 +176,7 @@ class _Table:
     def is_full(self) -> bool:
         return len(self._keys) == self._limit
 
-    def add(self, joined: bytes, values: Matrix) -> None:
+    def add(self, joined: bytes, values: Floats) -> None:
         words = joined.split(b"\n")
         done = 0
         while done < len(values) and not self.is_full:  # repeats make room for further rows
@@ -194,14 +195,14 @@ class _Table:
                 if "\ufffd" in key and key.encode() != word:
                     if self._strict:
                         raise ValueError(f"the word {word[:60]!r} is not valid UTF-8")
-                    self._note("words that are not UTF-8 had their bad bytes replaced", key)
+                    self.oddities[_NOT_UTF8].append(key)
         if b" " in joined or b"\t" in joined:
             for word, key in zip(words, keys, strict=True):
                 if len(fields := split_fields(word)) > 1 and is_number(fields[-1]):
-                    self._note("words that end in a number may be rows with a value too many", key)
+                    self.oddities[_ENDS_IN_A_NUMBER].append(key)
         return keys
 
-    def _append(self, keys: list[str], values: Matrix) -> None:
+    def _append(self, keys: list[str], values: Floats) -> None:
         start = len(self._keys)
         self._keys.update(zip(keys, repeat(None)))
         if (added := len(self._keys) - start) < len(keys):
@@ -212,7 +213,7 @@ class _Table:
                     new.remove(key)
                     rows.append(row)
                 else:
-                    self._note("repeated words keep their first vector", key)
+                    self.oddities[_REPEATED].append(key)
             values = values[rows]
         stop, dim = len(self._keys), values.shape[1]
         if stop > len(self._matrix):
@@ -221,15 +222,6 @@ class _Table:
             require_memory(4 * growth * dim, f"the rows after the first {start:,}", _ADVICE)
             self._matrix.resize((len(self._matrix) + growth, dim), refcheck=False)
         self._matrix[start:stop] = values
-
-    def _note(self, oddity: str, key: str) -> None:
-        self._oddities.setdefault(oddity, []).append(key)
-
-    def notes(self) -> list[str]:
-        return [
-            f"{oddity} ({len(keys):,} in all, the first being {keys[0][:60]!r})"
-            for oddity, keys in self._oddities.items()
-        ]
 
     def finish(self) -> Record:
         self._matrix.resize((len(self._keys), self._matrix.shape[1]), refcheck=False)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
+
+from w2v._arrays import Floats, Int64s
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Record:
 
     From a .w2v file, the arrays are read-only memory maps whose values have not been looked at,
     and ``keys`` is a ``PackedKeys``, which decodes nothing in advance. For a million keys,
-    ``len`` and ``keys[row]`` are instant, ``index`` and ``in`` scan for a few milliseconds, and
+    ``len`` and ``keys[row]`` are instant, ``index`` scans for a few milliseconds, and
     ``list(keys)`` takes over 0.1 s: build a dict only once look-ups prove to be many.
 
     From any other file, ``keys`` is a list of strings, and ``matrix`` is finite, C-contiguous
@@ -22,8 +23,8 @@ class Record:
     """
 
     keys: Sequence[str | int]
-    matrix: NDArray[np.float32]
-    counts: NDArray[np.int64] | None = None
+    matrix: Floats
+    counts: Int64s | None = None
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
 

@@ -11,7 +11,7 @@ MAX_ROW_BYTES = 1 << 24
 MAX_THREADS = 8
 
 
-class Source:
+class VectorFile:
     """A stream that is read once. Its ``first`` block is at hand, to tell the format by."""
 
     def __init__(self, stream: Stream) -> None:

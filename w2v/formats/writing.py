@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Floats
 from w2v._machine import parallel_map, usable_cores
 from w2v.formats._print import print_rows
 from w2v.formats.layout import MAX_DIM, show
@@ -52,9 +52,7 @@ def encode_words(
     return encoded
 
 
-def encode(
-    words: list[bytes], matrix: NDArray[np.float32], format: str
-) -> Iterator[bytes | memoryview]:
+def encode(words: list[bytes], matrix: Floats, format: str) -> Iterator[bytes | memoryview]:
     """Yield the file piece by piece."""
     rows, dim = matrix.shape
     if dim > MAX_DIM:

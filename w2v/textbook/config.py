@@ -1,10 +1,20 @@
-"""The settings of ``Word2Vec``, checked as the keywords of ``w2v.train`` are."""
+"""The settings of ``Word2Vec`` and ``GloVe``, checked as the keywords of ``w2v.train`` are."""
 
 from dataclasses import dataclass
 from functools import partial
 
 from w2v._checks import one_of
-from w2v.settings import DECLARED, Kind, Mode, Objective, Settings, choice, whole
+from w2v.settings import (
+    DECLARED,
+    WEIGHT_EXPONENT,
+    Kind,
+    Mode,
+    Objective,
+    Settings,
+    choice,
+    real,
+    whole,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,19 +39,16 @@ class Config:
     threads: int | None = None  # None or -1: as many usable cores as the engine can use
 
     def __post_init__(self) -> None:
-        check_fields(
+        _check_fields(
             self,
             mode=(partial(one_of, choices=Mode), None),
             objective=(partial(one_of, choices=Objective), None),
             engine=choice("reference", "fast"),
             negative_num=whole(1),  # the original has no limit
         )
-        if self.engine == "reference":
-            self._refuse_what_the_original_lacks()
-        else:
+        if self.engine == "fast":
             as_settings(self)  # which refuses what the fast engine cannot do
-
-    def _refuse_what_the_original_lacks(self) -> None:
+            return
         for name in ("objective", "subsample", "noise_exponent", "shrink_window", "threads"):
             value = getattr(self, name)
             original = 1 if name == "threads" else getattr(Config, name)
@@ -52,7 +59,24 @@ class Config:
                 )
 
 
-def check_fields(config: object, **own: Kind) -> None:
+@dataclass(frozen=True, kw_only=True)
+class GloVeConfig:
+    """The settings of ``GloVe``."""
+
+    embed_dim: int = 100
+    window_size: int = 10  # words on each side; one at distance d counts 1/d
+    epochs: int = 15
+    learning_rate: float = 0.05  # at the start; AdaGrad lowers it for each number
+    x_max: float = 10.0  # a count X has the weight min(1, X / x_max) ** weight_exponent
+    weight_exponent: float = WEIGHT_EXPONENT
+    rand_seed: int = 0
+    threads: int | None = None  # None or -1: all usable cores
+
+    def __post_init__(self) -> None:
+        _check_fields(self, weight_exponent=real(low=0, high=1))
+
+
+def _check_fields(config: object, **own: Kind) -> None:
     """Give each field of a frozen dataclass its plain value. ``own`` outrank the declarations."""
     for name, value in vars(config).items():
         check = own[name][0] if name in own else DECLARED[name].check

@@ -1,40 +1,20 @@
 """GloVe on integer ids."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
-from w2v.settings import real
-from w2v.textbook.config import as_settings, check_fields
+from w2v.textbook.config import GloVeConfig, as_settings
 from w2v.textbook.model import Model, Sentences, Table
 from w2v.training.glove.counting import count
-from w2v.training.glove.engine import WEIGHT_EXPONENT, GloVeEngine, zero_biases
+from w2v.training.glove.engine import GloVeEngine, zero_biases
 from w2v.training.tables import Tables
 
 
-@dataclass(frozen=True, kw_only=True)
-class Config:
-    """The settings of ``GloVe``."""
-
-    embed_dim: int = 100
-    window_size: int = 10  # words on each side; one at distance d counts 1/d
-    epochs: int = 15
-    learning_rate: float = 0.05  # at the start; AdaGrad lowers it for each number
-    x_max: float = 10.0  # a count X has the weight min(1, X / x_max) ** weight_exponent
-    weight_exponent: float = WEIGHT_EXPONENT
-    rand_seed: int = 0
-    threads: int | None = None  # None or -1: all usable cores
-
-    def __post_init__(self) -> None:
-        check_fields(self, weight_exponent=real(low=0, high=1))
-
-
-class GloVe(Model[Config]):
+class GloVe(Model[GloVeConfig]):
     """Fits W_in[i] . W_out[j] plus two biases to the log of how often j occurs near i."""
 
-    Config = Config
+    Config = GloVeConfig
 
     def _allocate(self) -> None:
         config = self.config

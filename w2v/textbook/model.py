@@ -1,32 +1,25 @@
 """What the models on integer ids share: two tables, a training call, and queries."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v import _core
-from w2v._checks import INT32_MAX, row_number, whole_number
+from w2v._arrays import Doubles, read_only, row_blocks
+from w2v._checks import INT32_MAX, whole_number
+from w2v._warnings import warn
 from w2v.data.corpus import Corpus
+from w2v.textbook.config import Config, GloVeConfig
 from w2v.textbook.reference import ReferenceTables
 from w2v.training import loop
 from w2v.training.tables import Tables
 
 Sentences = Iterable[Iterable[int]] | Iterable[int] | Corpus
 Table = NDArray[np.floating[Any]]
-
-_BLOCK = 1 << 20  # table entries copied to float64 at a time
-
-
-class HasEpochs(Protocol):
-    @property
-    def epochs(self) -> int: ...
-
-
-SomeConfig = TypeVar("SomeConfig", bound=HasEpochs)
+SomeConfig = TypeVar("SomeConfig", bound=Config | GloVeConfig)
 
 
 class Model(ABC, Generic[SomeConfig]):
@@ -37,10 +30,7 @@ class Model(ABC, Generic[SomeConfig]):
     tables: Tables | ReferenceTables
 
     def __init__(
-        self,
-        vocab_size: int | None = None,
-        config: SomeConfig | None = None,
-        **unknown: object,
+        self, vocab_size: int | None = None, config: SomeConfig | None = None, **unknown: object
     ) -> None:
         name = type(self).__name__
         if unknown or vocab_size is None or isinstance(vocab_size, Iterable):
@@ -108,7 +98,7 @@ class Model(ABC, Generic[SomeConfig]):
             self._diverged = True
             raise
         if position.samples == 0:
-            warnings.warn("nothing was learned: no sentence has two words", stacklevel=2)
+            warn("nothing was learned: no sentence has two words")
         return position.stats()
 
     def input_vector(self, word_id: int) -> Table:
@@ -122,18 +112,19 @@ class Model(ABC, Generic[SomeConfig]):
     def most_similar(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
         """Return up to ``top_k`` other words as (id, cosine), highest first, ties by id."""
         vector = _doubles(self.input_vector(word_id))
-        blocks = np.array_split(self.input_embeddings, 1 + self.tables.input.size // _BLOCK)
-        cosines = np.concatenate([_core.cosines(_doubles(block), vector) for block in blocks])
-        return highest(cosines, top_k, leave_out=word_id)
+        table = self.input_embeddings
+        cosines = [_core.cosines(_doubles(table[rows]), vector) for rows in row_blocks(table)]
+        return highest(np.concatenate(cosines), top_k, leave_out=word_id)
 
     def _row(self, word_id: int) -> int:
-        return row_number("a word id", word_id, self.vocab_size)
+        """Check an id. -1, the id of an unknown word, never means the last row."""
+        if not 0 <= whole_number("a word id", word_id) < self.vocab_size:
+            raise IndexError(f"a word id must be from 0 to {self.vocab_size - 1:,}, not {word_id}")
+        return int(word_id)
 
     def _as_corpus(self, sentences: Sentences) -> Corpus:
-        if isinstance(sentences, Corpus):
-            corpus = sentences
-        else:
-            corpus = Corpus.from_ids(sentences, self.vocab_size)
+        if not isinstance(corpus := sentences, Corpus):
+            corpus = Corpus.from_ids(corpus, self.vocab_size)
         if len(corpus.counts) != self.vocab_size:
             raise ValueError(
                 f"the corpus has a vocabulary of {len(corpus.counts):,} words, "
@@ -145,22 +136,18 @@ class Model(ABC, Generic[SomeConfig]):
 
     def _view(self, table: Table) -> Table:
         self._refuse_if_diverged()
-        view = table.view()
-        view.flags.writeable = False
-        return view
+        return read_only(table)
 
     def _refuse_if_diverged(self) -> None:
         if self._diverged:
             raise ValueError("this model diverged; make a new one with a lower learning rate")
 
 
-def highest(
-    values: NDArray[np.float64], top_k: int, leave_out: int = -1
-) -> list[tuple[int, float]]:
+def highest(values: Doubles, top_k: int, leave_out: int = -1) -> list[tuple[int, float]]:
     top_k = max(whole_number("top_k", top_k), 0)
     ranked = np.argsort(-values, kind="stable")
     return [(int(i), float(values[i])) for i in ranked[ranked != leave_out][:top_k]]
 
 
-def _doubles(values: Table) -> NDArray[np.float64]:
+def _doubles(values: Table) -> Doubles:
     return np.ascontiguousarray(values, np.float64)

@@ -1,12 +1,15 @@
 """The reference engine: the C++ original's starting tables and schedule, around ``_core``."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from w2v import _core
+from w2v._arrays import Doubles
 from w2v._machine import require_memory
 from w2v.data.corpus import Corpus
 from w2v.settings import Mode
@@ -17,7 +20,7 @@ _STEP_WORK = 20_000_000  # table entries updated per step: a few hundredths of a
 _PAIR_OVERHEAD = 100  # a draw, an exp and a log take about as long as this many entries
 
 
-def initial_tables(n_tables: int, vocab_size: int, dim: int, seed: int) -> NDArray[np.float64]:
+def initial_tables(n_tables: int, vocab_size: int, dim: int, seed: int) -> Doubles:
     """Fill tables one after another, as ``std::uniform_real_distribution`` does in libstdc++."""
     require_memory(
         8 * n_tables * vocab_size * dim,
@@ -35,10 +38,29 @@ def initial_tables(n_tables: int, vocab_size: int, dim: int, seed: int) -> NDArr
     return entries.reshape(n_tables, vocab_size, dim)
 
 
+def checked_table(table: ArrayLike, like: NDArray[Any]) -> NDArray[Any]:
+    """Accept the caller's numbers as a replacement for the table ``like``."""
+    expected = f"table must be {len(like)} rows of {like.shape[1]} finite numbers"
+    if isinstance(table, Mapping):
+        raise TypeError(
+            f"{expected}, not vectors by word; vectors.to_matrix(words) gives the rows "
+            "of WordVectors in the order of your ids"
+        )
+    try:
+        values = np.asarray(table, like.dtype)
+    except ValueError as error:
+        raise ValueError(f"{expected}: {error}") from None
+    if values.shape != like.shape:
+        raise ValueError(f"{expected}, but has shape {values.shape}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{expected}, but holds NaN or infinity")
+    return values
+
+
 @dataclass
 class ReferenceTables:
-    input: NDArray[np.float64]
-    output: NDArray[np.float64]
+    input: Doubles
+    output: Doubles
     draws: int = 0  # of negatives; their stream runs on from one call of train to the next
 
 

@@ -1,21 +1,21 @@
 """A table of vectors to look up by id, with no training of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from w2v._arrays import Doubles, read_only
 from w2v._checks import INT32_MAX, INT32_MIN, whole_number
 from w2v.data.corpus import as_ids
 from w2v.settings import MAX_EMBED_DIM
-from w2v.textbook.reference import initial_tables
+from w2v.textbook.reference import checked_table, initial_tables
 
 
 class TokenEmbedding:
     """The input layer of a larger model. It starts as ``Word2Vec``'s input table does."""
 
     def __init__(self, vocab_size: int, model_dim: int, rand_seed: int = 0) -> None:
-        self._table: NDArray[np.float64] = initial_tables(
+        self._table: Doubles = initial_tables(
             1,
             whole_number("vocab_size", vocab_size, 1, INT32_MAX),
             whole_number("model_dim", model_dim, 1, MAX_EMBED_DIM),
@@ -34,36 +34,20 @@ class TokenEmbedding:
         return int(self._table.shape[1])
 
     @property
-    def embedding_table(self) -> NDArray[np.float64]:
+    def embedding_table(self) -> Doubles:
         """A read-only view of the table."""
-        view = self._table.view()
-        view.flags.writeable = False
-        return view
+        return read_only(self._table)
 
     @property
-    def mutable_embedding_table(self) -> NDArray[np.float64]:
+    def mutable_embedding_table(self) -> Doubles:
         """The table itself, to change in place."""
         return self._table
 
     def set_embedding_table(self, table: ArrayLike) -> None:
         """Copy in a table of the same shape, such as ``Word2Vec.input_embeddings``."""
-        expected = f"table must be {self.vocab_size} rows of {self.model_dim} finite numbers"
-        if isinstance(table, Mapping):
-            raise TypeError(
-                f"{expected}, not vectors by word; vectors.to_matrix(words) gives the rows "
-                "of WordVectors in the order of your ids"
-            )
-        try:
-            values = np.asarray(table, dtype=np.float64)
-        except ValueError as error:
-            raise ValueError(f"{expected}: {error}") from None
-        if values.shape != self._table.shape:
-            raise ValueError(f"{expected}, but has shape {values.shape}")
-        if not np.isfinite(values).all():
-            raise ValueError(f"{expected}, but holds NaN or infinity")
-        self._table[:] = values
+        self._table[:] = checked_table(table, self._table)
 
-    def encode(self, token_ids: Iterable[int]) -> NDArray[np.float64]:
+    def encode(self, token_ids: Iterable[int]) -> Doubles:
         """Return a copy of each id's row, with shape ``(len(token_ids), model_dim)``."""
         rows = as_ids(token_ids, self.vocab_size)
         if len(rows) == 0:

@@ -1,19 +1,18 @@
 """Word2vec on integer ids: the twin of the C++ class, with a choice of two engines."""
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from w2v import settings
+from w2v._arrays import Floats, Int32s, Int64s
 from w2v._machine import usable_cores
+from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.textbook.config import Config, as_settings
 from w2v.textbook.model import Model, Sentences, highest
-from w2v.textbook.reference import ReferenceEngine, ReferenceTables, initial_tables
+from w2v.textbook.reference import ReferenceEngine, ReferenceTables, checked_table, initial_tables
 from w2v.training.fast import FastEngine
 from w2v.training.tables import Tables
 from w2v.vectors.context import context_probabilities, noise_weights
@@ -35,25 +34,24 @@ class Word2Vec(Model[Config]):
             else ReferenceTables(*initial_tables(2, *shape, seed))
         )
         self._runs = 0  # each draws other random numbers
-        self._counts: NDArray[np.int64] | None = None  # of the latest run
-        self.tree: NDArray[np.int32] | None = None
+        self._counts: Int64s | None = None  # of the latest run
+        self.tree: Int32s | None = None
 
     @property
     def mode(self) -> settings.Mode:
         return settings.Mode(self.config.mode)
 
     def engine(
-        self, corpus: Corpus, mobility: NDArray[np.float32] | None = None
+        self, corpus: Corpus, mobility: Floats | None = None
     ) -> FastEngine | ReferenceEngine:
         """``mobility`` gives the fast engine a factor for the changes to each row."""
         config, self._counts = self.config, corpus.counts
         if isinstance(self.tables, ReferenceTables):
             if config.epochs == 1 and config.min_learning_rate < config.learning_rate:
-                warnings.warn(
+                warn(
                     "with one epoch the original's schedule trains only at min_learning_rate "
                     f"({config.min_learning_rate:g}) and learns almost nothing; "
-                    "use 2 or more epochs",
-                    stacklevel=3,
+                    "use 2 or more epochs"
                 )
             return ReferenceEngine(self.tables, corpus, config)
         seed = config.rand_seed % 2**32 + 2**32 * self._runs
@@ -66,10 +64,7 @@ class Word2Vec(Model[Config]):
     def set_embeddings(self, w_in: ArrayLike, w_out: ArrayLike) -> None:
         """Copy in both tables, to go on from values of your own."""
         own = self.tables.input
-        tables: list[NDArray[Any]] = [np.asarray(table, own.dtype) for table in (w_in, w_out)]
-        if any(t.shape != own.shape or not np.isfinite(t).all() for t in tables):
-            raise ValueError(f"each table must hold finite numbers in shape {own.shape}")
-        own[:], self.tables.output[:] = tables
+        own[:], self.tables.output[:] = checked_table(w_in, own), checked_table(w_out, own)
         self._untouched = self._diverged = False
 
     def step(self, inputs: Iterable[int], target: int, negatives: Iterable[int] = ()) -> float:
@@ -97,14 +92,10 @@ class Word2Vec(Model[Config]):
         """
         ids, reach = self._as_corpus(sentences).ids.tolist(), self.config.window_size
         lines = [list(line) for is_word, line in groupby(ids, lambda i: i >= 0) if is_word]
-        windows = [
-            (centre, line[max(i - reach, 0) : i] + line[i + 1 : i + 1 + reach])
-            for line in lines
-            for i, centre in enumerate(line)
-        ]
+        found = [window for line in lines for window in windows(line, reach)]
         if self.mode == settings.Mode.CBOW:
-            return [(context, centre) for centre, context in windows if context]
-        return [(centre, word) for centre, context in windows for word in context]
+            return [(context, centre) for centre, context in found if context]
+        return [(centre, word) for centre, context in found for word in context]
 
     def predict_context(self, word_id: int, top_k: int = 5) -> list[tuple[int, float]]:
         """Return the ``top_k`` words likeliest to occur near this one, as (id, probability)."""
@@ -118,3 +109,9 @@ class Word2Vec(Model[Config]):
             vector, output, noise=noise, negatives=self.config.negative_num, tree=self.tree
         )
         return highest(probabilities, top_k)
+
+
+def windows(sentence: list[int], reach: int) -> Iterator[tuple[int, list[int]]]:
+    """Yield each word with those up to ``reach`` places from it."""
+    for i, centre in enumerate(sentence):
+        yield centre, sentence[max(i - reach, 0) : i] + sentence[i + 1 : i + 1 + reach]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import formats
+from w2v._arrays import row_blocks
 from w2v.formats import Record, StrPath
 from w2v.training.loop import Position
 
@@ -20,8 +21,6 @@ State = dict[str, NDArray[Any]]
 # Within an epoch, saves are this many seconds apart, or this many times as long as one takes.
 INTERVAL, INTERVAL_IN_SAVES = 300.0, 20
 _PREFIX = "state."
-_BLOCK_ROWS = 1 << 12  # restored at a time
-_BLOCK_BYTES = 1 << 20  # hashed at a time
 
 
 class Checkpoint:
@@ -65,8 +64,8 @@ class Checkpoint:
             stored = saved.arrays.get(_PREFIX + name, _visible(saved).get(name))
             if stored is None or stored.shape != array.shape:
                 raise self._refusal("is damaged: its tables do not fit its settings")
-            for row in range(0, len(array), _BLOCK_ROWS):
-                array[row : row + _BLOCK_ROWS] = stored[row : row + _BLOCK_ROWS]
+            for rows in row_blocks(array):
+                array[rows] = stored[rows]
         if _checksum(state) != entry["checksum"]:
             raise self._refusal("is damaged: its tables do not match their checksum")
         position = Position(**entry["position"])
@@ -102,9 +101,8 @@ def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
     """Identify JSON data and arrays by their content."""
     sha = hashlib.sha256(json.dumps(plain).encode())
     for array in arrays:
-        rows = max(1, _BLOCK_BYTES // max(array[:1].nbytes, 1))
-        for row in range(0, len(array), rows):  # in pieces, so that Ctrl-C is heard
-            sha.update(np.ascontiguousarray(array[row : row + rows]).data)
+        for rows in row_blocks(array):
+            sha.update(np.ascontiguousarray(array[rows]).data)
     return sha.hexdigest()[:12]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Int32s
 from w2v._progress import progress_bar
 from w2v.training.tables import Tables
 
@@ -33,7 +33,7 @@ class ResumableEngine(Engine, Protocol):
     """What ``w2v.train`` needs of an engine, to save a run and to hand back its vectors."""
 
     tables: Tables
-    tree: NDArray[np.int32] | None  # the Huffman tree whose inner nodes are W_out's rows, if any
+    tree: Int32s | None  # the Huffman tree whose inner nodes are W_out's rows, if any
 
     def state(self) -> dict[str, NDArray[Any]]:
         """Return the live arrays that training changes. Writing to them restores a checkpoint."""

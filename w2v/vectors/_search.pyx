@@ -7,6 +7,8 @@
 from libc.math cimport fabsf, isfinite, sqrt
 from libc.stdint cimport int64_t
 
+import numpy as np
+
 # Loops of a fixed length with no branch inside are the ones every compiler vectorises.
 cdef enum:
     BLOCK = 32
@@ -141,14 +143,17 @@ cdef inline double cosine_of(const float* x, const float* y, Py_ssize_t dim) noe
     return 1 if value > 1 else -1 if value < -1 else value
 
 
-def unit(const float[:, ::1] vectors, float[:, ::1] out):
-    """Scale each row to length 1, into ``out``. Zero stays zero."""
+def unit(const float[:, ::1] vectors):
+    """Return each row scaled to length 1. Zero stays zero."""
+    result = np.empty((vectors.shape[0], vectors.shape[1]), np.float32)
+    cdef float[:, ::1] out = result
     cdef Py_ssize_t row, i
     cdef double weight
     for row in range(vectors.shape[0]):
         weight = inverse_length(&vectors[row, 0], vectors.shape[1])
         for i in range(vectors.shape[1]):
             out[row, i] = <float>(weight * vectors[row, i])
+    return result
 
 
 def cosine(const float[::1] x, const float[::1] y):
@@ -170,21 +175,21 @@ def cosines(
 
 def mean_rows(
     const float[:, ::1] matrix, const int64_t[::1] rows, const int64_t[::1] lengths, bint to_unit,
-    double[::1] total, float[:, ::1] out,
+    float[:, ::1] out,
 ):
     """Set ``out[t]`` to the mean of the next ``lengths[t]`` rows, skipping each -1.
 
-    ``total`` is room for one sum. Return every ``t`` that had no row, and whether all is finite.
+    Return every ``t`` that had no row, and whether all is finite.
     """
     cdef Py_ssize_t t, i, at, known, start = 0, dim = matrix.shape[1]
     cdef const float* vector
     cdef double weight
+    cdef double[::1] total = np.empty(dim)
     cdef bint finite = True
     empty = []
     for t in range(lengths.shape[0]):
         known = 0
-        for i in range(dim):
-            total[i] = 0
+        total[:] = 0
         for at in range(start, start + lengths[t]):
             if rows[at] >= 0:
                 known += 1

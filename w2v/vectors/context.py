@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Int32s, Int64s
 from w2v.formats import Record
 
 
-def noise_weights(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+def noise_weights(counts: Int64s, exponent: float) -> Doubles:
     """Return weights in proportion to count ** exponent. Unseen words get none."""
     seen = counts > 0
     logs = exponent * np.log(counts[seen].astype(np.float64))
@@ -21,10 +22,10 @@ def context_probabilities(
     vector: NDArray[Any],
     output: NDArray[Any],
     *,
-    noise: NDArray[np.float64] | None = None,
+    noise: Doubles | None = None,
     negatives: int = 0,
-    tree: NDArray[np.int32] | None = None,
-) -> NDArray[np.float64]:
+    tree: Int32s | None = None,
+) -> Doubles:
     """Return P(word | ``vector``) for every word: the softmax of its scores against ``output``.
 
     Negative sampling learns the ratio of that probability to the ``noise`` distribution, which
@@ -50,18 +51,14 @@ def context_probabilities(
     return np.asarray(weights / weights.sum())
 
 
-def stored_probabilities(record: Record, row: int) -> NDArray[np.float64]:
+def stored_probabilities(record: Record, row: int) -> Doubles:
     """Give ``context_probabilities`` for one word of what ``w2v.train`` made."""
     config, output = record.metadata.get("config", {}), record.arrays.get("output")
-    if config.get("mode") == "glove":
-        raise ValueError(
-            "predict_context needs mode='skip-gram' or 'cbow': GloVe fits counts, "
-            "and gives no probabilities"
-        )
     if output is None or "objective" not in config:
         raise ValueError(
-            "predict_context needs the output table, which only w2v.train and .w2v files keep; "
-            "it is also lost by training on from other vectors, or with another mode or objective"
+            "predict_context needs the output table of skip-gram or CBOW (GloVe fits counts). Only "
+            "w2v.train and .w2v files keep it, and it is lost by training on from other vectors, "
+            "or with another mode or objective"
         )
     noise, tree = None, record.arrays.get("tree")
     if tree is not None:
@@ -80,7 +77,7 @@ def stored_probabilities(record: Record, row: int) -> NDArray[np.float64]:
     return probabilities
 
 
-def _check_tree(tree: NDArray[np.int32], vocab_size: int) -> None:
+def _check_tree(tree: Int32s, vocab_size: int) -> None:
     if len(tree) != 2 * vocab_size:
         raise ValueError(
             f"predict_context needs all {len(tree) // 2:,} words of the Huffman tree, "

@@ -7,9 +7,10 @@ from itertools import chain
 
 import numpy as np
 
+from w2v._arrays import Doubles
 from w2v.vectors import _search
 from w2v.vectors.questions import Analogies, WordPairs
-from w2v.vectors.search import Candidates, Doubles, Search
+from w2v.vectors.search import Candidates, Search
 from w2v.vectors.vocabulary import Vocabulary
 
 GUESSES = 5  # how many of the best answers are searched for one that is not a, b or c
@@ -72,7 +73,7 @@ def evaluate(
     earliest: dict[str, int] = {}
     stands_for = {
         row: earliest.setdefault(form, row)
-        for row in (range(candidates) if isinstance(candidates, int) else candidates.tolist())
+        for row in (candidates if isinstance(candidates, range) else candidates.tolist())
         if (form := fold(str(keys[row]))) in wanted
     }
     rows = {word: earliest.get(a, earliest.get(b, -1)) for word, (a, b) in forms.items()}

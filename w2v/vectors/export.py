@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from w2v._arrays import Floats, Int64s
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import require_memory
-from w2v.vectors.search import Floats, Longs, Search
+from w2v.vectors.search import Search
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 
@@ -47,7 +48,7 @@ def ordered_matrix(
     return out
 
 
-def _places(keys: list[Key], indices: list[int], rows: Longs, padding: bool) -> Longs:
+def _places(keys: list[Key], indices: list[int], rows: Int64s, padding: bool) -> Int64s:
     owners: dict[int, Key] = {}
     for key, index, row in zip(keys, indices, rows.tolist(), strict=True):
         if type(index) is not int or not 0 <= index <= INT32_MAX:

@@ -4,20 +4,20 @@ import math
 import os
 import re
 import sys
-import warnings
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from unicodedata import normalize
 
+from w2v._warnings import warn
 from w2v.data.files import TextFile
 from w2v.data.tables import read_rows
 from w2v.formats import StrPath
 
 Line = tuple[int, str]
 Question = tuple[str, ...]
-Pair = tuple[str, str, str]
+ScoredPair = tuple[str, str, str]
 
 _LINES_FOR_KIND = 500  # in which a ': section' line marks the file as analogies
 _LINES_FOR_DELIMITER = 100
@@ -54,10 +54,9 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
             questions, skipped = _word_pairs(name, chain(start, lines), _delimiter(name, start))
     if skipped:
         expected = "four words" if analogies else "two words and a score"
-        warnings.warn(
+        warn(
             f"{name}: skipped {len(skipped):,} line(s) that are not {expected}, "
-            f"first line {skipped[0][0]}: {skipped[0][1]!r:.60}",
-            stacklevel=3,
+            f"first line {skipped[0][0]}: {skipped[0][1]!r:.60}"
         )
     return questions
 
@@ -105,7 +104,7 @@ def _delimiter(name: str, lines: list[Line]) -> str:
 
 
 def _word_pairs(name: str, lines: Iterable[Line], delimiter: str) -> tuple[WordPairs, list[Line]]:
-    pairs: list[Pair] = []
+    pairs: list[ScoredPair] = []
     skipped: list[Line] = []
     headed = False
     lines = [(number, text) for number, text in lines if not text.startswith("#")]
@@ -133,7 +132,7 @@ def _fields(texts: list[str], delimiter: str) -> list[list[str]]:
     ]
 
 
-def _pair(fields: list[str]) -> Pair | None:
+def _pair(fields: list[str]) -> ScoredPair | None:
     try:
         a, b, score = fields
         return (a, b, score) if math.isfinite(_number(score)) else None

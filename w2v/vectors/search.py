@@ -4,15 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Floats, Int64s
 from w2v._machine import parallel_map, usable_cores
 from w2v.vectors import _search
 
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Longs = NDArray[np.int64]
-Candidates = int | Longs
+Candidates = range | Int64s
 """The rows that may be answers: the first so many, or those listed, in rising order."""
 
 TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
@@ -24,13 +21,6 @@ _THREADED_TILES = 8  # fewer are measured before threads could start
 _SAFE_SQUARES = 1e-30, 1e30  # squared lengths that float32 holds with all its precision
 _LARGEST_SQUARE = 1e76  # the products of a longer vector would overflow float32
 _SHORTEST = 1e-38  # stands in for a length of zero, and its inverse still fits float32
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scale each row to length 1. Zero stays zero."""
-    out = np.empty(vectors.shape, np.float32)
-    _search.unit(vectors, out)
-    return out
 
 
 class Search:
@@ -68,7 +58,7 @@ class Search:
         """Raise ValueError, naming the word, if any vector is not finite."""
         _ = self.scale
 
-    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Longs, Doubles]:
+    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Int64s, Doubles]:
         """Find the ``k`` nearest rows to each query, and their cosines, best first.
 
         The winners' cosines are computed again in float64, so that they do not depend on the
@@ -79,13 +69,13 @@ class Search:
         if rows.size:
             for first, dots, scale in self._tiles(queries, candidates):
                 _search.keep_nearest(dots, scale, first, scores, rows)
-            rows = rows if isinstance(candidates, int) else candidates[rows]
+            rows = rows if isinstance(candidates, range) else candidates[rows]
             _search.cosines(queries, self.matrix, rows, cosines)
         return _best_first(rows, cosines)
 
     def analogies(
-        self, questions: Longs, k: int, candidates: Candidates, multiply: bool
-    ) -> tuple[Longs, Doubles]:
+        self, questions: Int64s, k: int, candidates: Candidates, multiply: bool
+    ) -> tuple[Int64s, Doubles]:
         """Find the ``k`` best answers to each question, the rows ``(a, b, c)``, best first.
 
         Both scores are functions of the candidate's cosines to a, b and c. Test sets ask
@@ -98,23 +88,23 @@ class Search:
             for first, dots, scale in self._tiles(self.matrix[words], candidates):
                 dots *= scale
                 _search.keep_analogies(dots, positions, multiply, first, scores, rows)
-            rows = rows if isinstance(candidates, int) else candidates[rows]
+            rows = rows if isinstance(candidates, range) else candidates[rows]
         return _best_first(rows, scores.astype(np.float64))
 
     def _tiles(
         self, queries: Floats, candidates: Candidates
     ) -> Iterator[tuple[int, Floats, Floats]]:
         """Yield each tile's first candidate, dot products with the unit queries, and scale."""
-        directions, size = unit(queries), _count(candidates)
+        directions, size = _search.unit(queries), len(candidates)
         few = len(queries) <= _FEW_QUERIES
-        if isinstance(candidates, int) and len(queries) == 1:
+        if isinstance(candidates, range) and len(queries) == 1:
             step = TILE
         else:  # the rows are copied or read several times, so they too must fit in the cache
             step = max(1, TILE // max(len(queries), self.matrix.shape[1] * (1 if few else 4)))
         room = np.empty(len(queries) * min(step, size), np.float32)
         for first in range(0, size, step):
             span = slice(first, min(first + step, size))
-            rows = span if isinstance(candidates, int) else candidates[span]
+            rows = span if isinstance(candidates, range) else candidates[span]
             block, scale = self.matrix[rows], self.scale[rows]
             dots = room[: len(queries) * len(block)].reshape(len(queries), -1)
             if few:
@@ -124,15 +114,11 @@ class Search:
             yield first, dots, scale
 
 
-def _count(candidates: Candidates) -> int:
-    return candidates if isinstance(candidates, int) else len(candidates)
-
-
-def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Longs]:
-    shape = (n_queries, min(k, _count(candidates)))
+def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Int64s]:
+    shape = (n_queries, min(k, len(candidates)))
     return np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
 
 
-def _best_first(rows: Longs, scores: Doubles) -> tuple[Longs, Doubles]:
+def _best_first(rows: Int64s, scores: Doubles) -> tuple[Int64s, Doubles]:
     order = np.arange(len(rows))[:, None], np.lexsort((rows, -scores))
     return rows[order], scores[order]

@@ -1,15 +1,16 @@
 """One vector for a whole text: the mean of its words' vectors."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from unicodedata import category
 
 import numpy as np
 
+from w2v._arrays import Floats
+from w2v._warnings import warn
 from w2v.data.rules import TextRules
 from w2v.vectors import _search
-from w2v.vectors.search import Floats, Search
+from w2v.vectors.search import Search
 from w2v.vectors.vocabulary import Key, Vocabulary
 
 Text = str | Iterable[Key]
@@ -21,22 +22,20 @@ BATCH = 1 << 10
 def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit: bool) -> Floats:
     """See ``WordVectors.mean_vectors``."""
     out = np.empty((len(texts), search.matrix.shape[1]), np.float32)
-    total = np.empty(out.shape[1])
     empty: list[int] = []
     for start in range(0, len(texts), BATCH):
         words = _words(vocabulary, texts[start : start + BATCH], start)
         rows = np.array(vocabulary.match_all(list(chain.from_iterable(words))), np.int64)
         lengths = np.array(list(map(len, words)), np.int64)
         means = out[start : start + BATCH]
-        unknown, finite = _search.mean_rows(search.matrix, rows, lengths, unit, total, means)
+        unknown, finite = _search.mean_rows(search.matrix, rows, lengths, unit, means)
         if not finite:
             search.check()
         empty += (start + at for at in unknown)
     if empty:
-        warnings.warn(
+        warn(
             f"{len(empty):,} of {len(texts):,} texts have no known word and get a zero vector, "
-            f"first text {empty[0]}: {texts[empty[0]]!r:.60}",
-            stacklevel=3,
+            f"first text {empty[0]}: {texts[empty[0]]!r:.60}"
         )
     return out
 

@@ -1,5 +1,6 @@
 """From keys to row numbers, and help when a key is missing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -8,9 +9,10 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from w2v._arrays import Int64s
 from w2v._checks import whole_number
 from w2v.data.rules import TextRules
-from w2v.vectors.search import Candidates, Longs
+from w2v.vectors.search import Candidates
 
 Item = TypeVar("Item")
 Key = str | int
@@ -18,11 +20,7 @@ KEY_TYPES = (str, int, np.integer)
 Within = int | Iterable[Key] | None
 """Which words may be answers: the so many most frequent, those listed, or all."""
 
-# Suggestions for an unknown key.
-_LONGEST_TYPED = 100  # characters
-_LONGEST_INTEGER = 40  # digits
-_MOST_ODD_LETTERS = 3  # that only one of the two spellings has
-_LEAST_LIKENESS = 0.66  # from 0 to 1
+_MIN_LIKENESS = 0.6  # of a suggestion: the share of its letters that need no edit
 
 
 def many(items: Iterable[Item], name: str) -> Iterable[Item]:
@@ -73,10 +71,10 @@ class Vocabulary:
     SCANS = 8  # the first lookups scan the keys; after so many, building a dict pays
 
     def __init__(
-        self, keys: Sequence[Key], counts: Longs | None = None, rules: TextRules | None = None
+        self, keys: Sequence[Key], counts: Int64s | None = None, rules: TextRules | None = None
     ) -> None:
         self.keys, self.counts, self.rules = keys, counts, rules
-        self.hashed: dict[Any, int] | None = None  # ``rows``, once something has needed them
+        self.hashed: dict[Any, int] = {}  # ``rows``, once something has needed them
         self._scans = 0
 
     @cached_property
@@ -86,13 +84,13 @@ class Vocabulary:
 
     @property
     def rows(self) -> dict[Any, int]:
-        if self.hashed is None:
+        if not self.hashed:
             self.hashed = dict(zip(self.words, range(len(self.keys)), strict=True))
         return self.hashed
 
     def find(self, key: object) -> int | None:
         """Give the row of exactly this key."""
-        if self.hashed is not None:
+        if self.hashed:
             return self.hashed.get(key)
         self._scans += 1
         if self._scans > self.SCANS or type(key) not in (str, int):
@@ -130,16 +128,16 @@ class Vocabulary:
 
     def candidates(self, within: Within) -> Candidates:
         if within is None:
-            return len(self.keys)
+            return range(len(self.keys))
         if isinstance(within, Iterable):
             return np.array(sorted(set(map(self.row, many(within, "within")))), np.int64)
         n = whole_number("within", within, 1)
         if n >= len(self.keys) or self._by_frequency is None:
-            return min(n, len(self.keys))
+            return range(min(n, len(self.keys)))
         return np.sort(self._by_frequency[:n])
 
     @cached_property
-    def _by_frequency(self) -> Longs | None:
+    def _by_frequency(self) -> Int64s | None:
         """Order the rows by falling count, or give None if they already stand so."""
         if self.counts is None or (self.counts[:-1] >= self.counts[1:]).all():
             return None
@@ -147,33 +145,16 @@ class Vocabulary:
 
     def close_to(self, key: object) -> list[Key]:
         """Suggest up to three keys that are spelled like this one."""
-        from difflib import SequenceMatcher
+        from rapidfuzz.distance.OSA import normalized_similarity as likeness
+        from rapidfuzz.process import extract
 
         if not isinstance(key, str):
             return [str(key)] if self.find(str(key)) is not None else []
-        is_integer = key.removeprefix("-").isdecimal() and len(key) < _LONGEST_INTEGER
-        if is_integer and self.find(int(key)) is not None:
+        if re.fullmatch(r"-?[0-9]{1,40}", key) and self.find(int(key)) is not None:
             return [int(key)]
-        if not 0 < len(key) < _LONGEST_TYPED:
-            return []
-        typed = key.lower()
-        # A slip leaves the length about right, and the start or the end intact.
-        lengths = range(len(typed) - 2, len(typed) + 3)
-        starts, end = (typed[0], typed[0].upper()), typed[-2:]
-        matcher = SequenceMatcher(b=typed)
-        ratios = {}
-        for word in self.words:
-            if (
-                isinstance(word, str)
-                and len(word) in lengths
-                and (word.startswith(starts) or word.endswith(end))
-                and len(set(word.lower()).symmetric_difference(typed)) <= _MOST_ODD_LETTERS
-            ):
-                matcher.set_seq1(word.lower())
-                # The second measure ignores order, and so forgives swapped letters.
-                ratios[word] = (matcher.ratio() + matcher.quick_ratio()) / 2
-        best = sorted(ratios, key=ratios.__getitem__, reverse=True)[:3]
-        return [word for word in best if ratios[word] >= _LEAST_LIKENESS]
+        spellings = [word.lower() if isinstance(word, str) else None for word in self.words]
+        best = extract(key.lower(), spellings, scorer=likeness, limit=3, score_cutoff=_MIN_LIKENESS)
+        return [self.words[row] for _, _, row in best]
 
 
 class UnknownWordError(KeyError):

@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from w2v import formats
+from w2v._arrays import Doubles, Floats, Int64s, read_only, row_blocks
 from w2v._checks import one_of, true_or_false, whole_number
 from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
-from w2v.vectors.search import NOT_FINITE, QUERIES, Doubles, Floats, Longs, Search, unit
+from w2v.vectors.search import NOT_FINITE, QUERIES, Search
 from w2v.vectors.texts import Text, mean_vectors
 from w2v.vectors.vocabulary import (
     KEY_TYPES,
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 
 Term = Key | NDArray[Any] | Sequence[float]
 """A word, or a vector."""
-Method = Literal["3cosadd", "3cosmul"]
+Scoring = Literal["3cosadd", "3cosmul"]
 Ranking = list[tuple[Key, float]]
 
 
@@ -71,19 +72,17 @@ class WordVectors(Mapping[Key, Floats]):
         return vectors
 
     def _adopt(self, record: Record, split: Split | None) -> None:
-        if (settings := record.metadata.get("text")) is not None:
-            rules: TextRules | None = TextRules.from_dict(settings, split)
-        elif split is not None:
-            rules = TextRules(split)
-            record = replace(record, metadata=record.metadata | {"text": rules.to_dict()})
-        else:
-            rules = None
-        self._matrix: Floats = _read_only(np.ascontiguousarray(record.matrix, np.float32))
+        if split is not None and "text" not in record.metadata:
+            text = TextRules(split).to_dict()
+            record = replace(record, metadata=record.metadata | {"text": text})
+        saved = record.metadata.get("text")
+        rules = None if saved is None else TextRules.from_dict(saved, split)
+        self._matrix: Floats = read_only(np.ascontiguousarray(record.matrix, np.float32))
         self._record = replace(
             record,
             matrix=self._matrix,
-            counts=None if record.counts is None else _read_only(record.counts),
-            arrays={name: _read_only(array) for name, array in record.arrays.items()},
+            counts=None if record.counts is None else read_only(record.counts),
+            arrays={name: read_only(array) for name, array in record.arrays.items()},
         )
         self._split = split
         self._vocabulary = Vocabulary(record.keys, self._record.counts, rules)
@@ -112,7 +111,7 @@ class WordVectors(Mapping[Key, Floats]):
         return int(self._matrix.shape[1])
 
     @property
-    def counts(self) -> Longs | None:
+    def counts(self) -> Int64s | None:
         """How often each word occurred in training, or None if that is unknown."""
         return self._record.counts
 
@@ -142,9 +141,10 @@ class WordVectors(Mapping[Key, Floats]):
         return key in rows if rows else self._vocabulary.find(key) is not None
 
     def __getitem__(self, key: Key) -> Floats:
-        rows = self._vocabulary.hashed
         try:
-            row = rows.get(key) if rows else self._vocabulary.find(key)
+            return self._matrix[self._vocabulary.hashed[key]]  # type: ignore[no-any-return]
+        except KeyError:  # it is unknown, or the keys are not hashed yet
+            row = self._vocabulary.find(key)
         except TypeError:
             raise TypeError(f"{key!r:.60} is not a key; to_matrix takes several words") from None
         if row is None:
@@ -156,8 +156,7 @@ class WordVectors(Mapping[Key, Floats]):
         if not isinstance(other, WordVectors):
             return NotImplemented
         return self.words == other.words and all(
-            np.array_equal(self._matrix[at : at + QUERIES], other._matrix[at : at + QUERIES])
-            for at in range(0, len(self), QUERIES)
+            np.array_equal(self.matrix[at], other.matrix[at]) for at in row_blocks(self.matrix)
         )
 
     def __repr__(self) -> str:
@@ -193,7 +192,7 @@ class WordVectors(Mapping[Key, Floats]):
         if len(added) == len(terms) == 1:
             target = terms[0][0]
         else:
-            parts = [vector if row is None else unit(vector[None])[0] for vector, row in terms]
+            parts = [v if row is None else _search.unit(v[None])[0] for v, row in terms]
             weights = [(1 if i < len(added) else -1) / len(terms) for i in range(len(terms))]
             target = np.array(weights, np.float32) @ np.array(parts)
         asked = {row for _, row in terms}
@@ -222,7 +221,7 @@ class WordVectors(Mapping[Key, Floats]):
         c: Key,
         top_k: int = 10,
         *,
-        method: Method = "3cosadd",
+        method: Scoring = "3cosadd",
         within: Within = None,
     ) -> Ranking:
         """Rank the answers to "``a`` is to ``b`` as ``c`` is to what?", leaving those three out."""
@@ -238,7 +237,7 @@ class WordVectors(Mapping[Key, Floats]):
         words = list(many(words, "words"))
         if len(words) < 3:
             raise ValueError(f"odd_one_out needs at least 3 words, not {len(words)}")
-        directions = unit(self._matrix[[self._vocabulary.row(word) for word in words]])
+        directions = _search.unit(self._matrix[[self._vocabulary.row(word) for word in words]])
         centre = directions.sum(axis=0)
         if math.isnan(centre.sum()):
             self._search.check()
@@ -264,8 +263,7 @@ class WordVectors(Mapping[Key, Floats]):
         A string is split as the training text was. A text with no known word gives zeros, and a
         warning.
         """
-        means = mean_vectors(self._vocabulary, self._search, [text], true_or_false("unit", unit))
-        return means.reshape(-1)
+        return self.mean_vectors([text], unit=unit).reshape(-1)
 
     def mean_vectors(self, texts: Iterable[Text], *, unit: bool = True) -> Floats:
         """Give a matrix with ``mean_vector`` of each text as a row."""
@@ -278,7 +276,7 @@ class WordVectors(Mapping[Key, Floats]):
         *,
         within: Within = 300_000,
         case_sensitive: bool = False,
-        method: Method = "3cosadd",
+        method: Scoring = "3cosadd",
     ) -> AnalogyScore | PairScore:
         """Score the vectors on a file of analogies or of word pairs, as gensim would.
 
@@ -389,7 +387,7 @@ class WordVectors(Mapping[Key, Floats]):
             raise ValueError(f"the query vector {NOT_FINITE}")
         return vector, None
 
-    def _ranking(self, rows: Longs, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
+    def _ranking(self, rows: Int64s, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
         keys, pairs = self._vocabulary.keys, zip(rows.tolist(), scores.tolist(), strict=True)
         return [(keys[row], score) for row, score in pairs if row not in asked][:top_k]
 
@@ -403,11 +401,5 @@ def _floats(values: ArrayLike) -> Floats:
         return values.astype(np.float32, order="C")
 
 
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    view = np.asarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-def _multiplies(method: Method) -> bool:
+def _multiplies(method: Scoring) -> bool:
     return one_of("method", method, ("3cosadd", "3cosmul")) == "3cosmul"

@@ -1,10 +1,9 @@
 from typing import TypeAlias, final
 
-import numpy as np
-from numpy.typing import NDArray
+from w2v._arrays import Doubles, Int32s, Int64s
 
-_Ints: TypeAlias = NDArray[np.int32]
-_Longs: TypeAlias = NDArray[np.int64]
+_Ints: TypeAlias = Int32s
+_Longs: TypeAlias = Int64s
 
 @final
 class Rows:
@@ -15,7 +14,7 @@ class Rows:
         offset: int,
         places: _Ints,
         starts: _Longs,
-        by_distance: NDArray[np.float64],
+        by_distance: Doubles,
     ) -> tuple[_Longs, _Ints]: ...
     def merge(
         self, first: _Ints, first_starts: _Longs, second: _Ints, second_starts: _Longs

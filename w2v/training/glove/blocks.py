@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Floats, Int32s, Int64s
 from w2v._machine import parallel_map
 from w2v.data.corpus import Corpus
 from w2v.settings import Settings
 from w2v.training.glove import counting
 from w2v.training.glove._counts import make_cells
-from w2v.training.glove.counting import Int32s, Int64s
 from w2v.training.kernels import _sampler
 
 # Each round brings every row into the cache once, so groups are few.
@@ -64,10 +63,10 @@ class Blocks:
     def tasks(self, step: int) -> list[list[Int32s]]:
         """List the step's tasks, which share no word. Each is one or two blocks of cells."""
         round_, band = divmod(step, self._bands)
-        pairs = [(g, g ^ round_) for g in range(self._groups) if g <= g ^ round_]
-        return [
-            [self._block(a, band, b), self._block(b, band, a)][: 1 + (a != b)] for a, b in pairs
-        ]
+        if round_ == 0:  # each group meets itself
+            return [[self._block(g, band, g)] for g in range(self._groups)]
+        pairs = [(g, g ^ round_) for g in range(self._groups) if g < g ^ round_]
+        return [[self._block(a, band, b), self._block(b, band, a)] for a, b in pairs]
 
     def _block(self, word_group: int, band: int, context_group: int) -> Int32s:
         edges = self._edges[word_group * self._bands + band]
@@ -92,10 +91,10 @@ class Blocks:
             yield cells
 
 
-def _random_keys(size: int, seed: int, stream: int) -> NDArray[np.float32]:
+def _random_keys(size: int, seed: int, stream: int) -> Floats:
     """NumPy's generators may change between its versions; the sampler's hash does not."""
     keys = np.empty((size, 1), np.float32)
-    _sampler.fill_uniform(keys, 0, (1 + stream << 32) + seed % 2**32, 1)
+    _sampler.fill_uniform(keys, 0, ((1 + stream) << 32) + seed % 2**32, 1)
     return keys[:, 0]
 
 

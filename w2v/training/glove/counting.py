@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Int32s, Int64s
 from w2v._machine import parallel_map
 from w2v.data.corpus import Corpus
 from w2v.data.store import IdStore
@@ -20,9 +20,6 @@ from w2v.training.glove._counts import Rows, find_places
 # A segment may be one word over and over, and that row is one call, deaf to Ctrl-C.
 SEGMENT_IDS, SEGMENT_PAIRS = 1 << 23, 1 << 28
 TASK_PAIRS = 1 << 21
-
-Int32s = NDArray[np.int32]
-Int64s = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def _count_segment(
     ids: Int32s,
     start: int,
     size: int,
-    by_distance: NDArray[np.float64],
+    by_distance: Doubles,
     words: Int32s,
     threads: int,
 ) -> Matrix:

@@ -1,16 +1,17 @@
 """The GloVe engine: it counts once, and then runs the rounds of blocks on threads."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Floats, Int32s
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
-from w2v.settings import Settings
+from w2v.settings import WEIGHT_EXPONENT, Settings
 from w2v.training.glove.blocks import Blocks
 from w2v.training.kernels import INSTRUCTION_SET
 from w2v.training.kernels.memory import aligned_zeros
@@ -23,10 +24,10 @@ else:
 
 MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread
 SAMPLE_CELLS = 4096  # from which the starting loss is estimated
-WEIGHT_EXPONENT = 0.75  # a count X has the weight min(1, X / x_max) ** this
+WILD_FACTOR, WILD_MARGIN = 4, 0.5  # how far above its start a sound run's loss may rise
 
 
-def zero_biases(vocab_size: int) -> NDArray[np.float32]:
+def zero_biases(vocab_size: int) -> Floats:
     return aligned_zeros((vocab_size, 2, 2), np.float32)
 
 
@@ -37,15 +38,15 @@ class GloVeEngine:
     A row's paces start at its ``mobility``, or else at 1.
     """
 
-    tree: NDArray[np.int32] | None = None
+    tree: Int32s | None = None
 
     def __init__(
         self,
         tables: Tables,
-        biases: NDArray[np.float32],
+        biases: Floats,
         corpus: Corpus,
         settings: Settings,
-        mobility: NDArray[np.float32] | None = None,
+        mobility: Floats | None = None,
         weight_exponent: float = WEIGHT_EXPONENT,
     ) -> None:
         self.tables, self._biases, self._rate = tables, biases, settings.learning_rate
@@ -54,7 +55,7 @@ class GloVeEngine:
             f"AdaGrad's sums for {len(biases):,} words of dimension {tables.dim:,}",
             "raise min_count, set max_vocab_size or lower embed_dim",
         )
-        self._paces: NDArray[np.float32] = aligned_zeros(tables.rows.shape, np.float32)
+        self._paces: Floats = aligned_zeros(tables.rows.shape, np.float32)
         for rows in tables.blocks(len(tables.rows)):
             self._paces[rows] = 1 if mobility is None else mobility[rows, None]
         biases[:, :, 1] = 1
@@ -83,29 +84,23 @@ class GloVeEngine:
 
     def has_diverged(self, epoch_loss: float) -> bool:
         # Steps are clamped, so a run can blow up and yet stay finite. Its loss gives it away.
-        return epoch_loss > 4 * self._starting_loss + 0.5 or not self.tables.is_finite()
+        limit = WILD_FACTOR * self._starting_loss + WILD_MARGIN
+        return epoch_loss > limit or not self.tables.is_finite()
 
-    def _run_tasks(self, tasks: list[list[NDArray[np.int32]]]) -> list[tuple[float, int]]:
+    def _run_tasks(self, tasks: list[list[Int32s]]) -> list[tuple[float, int]]:
         """Work through ``tasks`` on this thread and the pool's, and list each block's totals."""
-        model, totals = (self.tables.rows, self._paces, self._biases), []
+        model, waiting = (self.tables.rows, self._paces, self._biases), iter(tasks)
 
-        def work() -> None:
-            while True:
-                try:
-                    blocks = tasks.pop()
-                except IndexError:
-                    return
-                totals.extend([kernel.train(*model, cells, self._rate) for cells in blocks])
+        def work() -> list[tuple[float, int]]:
+            return [kernel.train(*model, cells, self._rate) for task in waiting for cells in task]
 
         others = []
         try:
             others += [self._pool.submit(work) for _ in range(self._threads - 1)]
-            work()
+            return work() + [totals for other in others for totals in other.result()]
         finally:
-            tasks.clear()  # after Ctrl-C
-            for other in others:
-                other.result()
-        return totals
+            tasks.clear()  # after Ctrl-C, this stops the other threads
+            wait(others)
 
     def _estimate_loss(self) -> float:
         """Return the mean loss on a sample of the cells. At no rate and no pace, nothing moves."""

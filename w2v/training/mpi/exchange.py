@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Int32s, Int64s, row_blocks
 from w2v._machine import require_memory
 from w2v.data.corpus import Corpus
 from w2v.settings import Objective, Settings
@@ -25,7 +26,6 @@ IDS_PER_SPAN = 1 << 16  # for each thread; a long epoch has as many spans as tha
 SPANS = 256  # of a shorter epoch
 IDS_PER_ROW = 100  # for each thread, in a step: merging the whole tables must cost little beside it
 MESSAGE_BYTES = 1 << 19  # of a block of rows that is merged
-BROADCAST_BLOCKS = 16  # in a message of the starting tables
 
 
 class Schedule:
@@ -40,12 +40,10 @@ class Schedule:
         rounds: The engine's rounds in an epoch. A span has at least one.
     """
 
-    def __init__(
-        self, visits: NDArray[np.float64], ranks: int, ids: int, least: int, rounds: int
-    ) -> None:
+    def __init__(self, visits: Doubles, ranks: int, ids: int, least: int, rounds: int) -> None:
         self.steps = max(1, min(ids // (IDS_PER_ROW * len(visits)), rounds))
         most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
-        self.spans = 1 << (most // self.steps or 1).bit_length() - 1
+        self.spans: int = 2 ** int(math.log2(max(most // self.steps, 1)))
         n_tokens = visits[: len(visits) // 2].sum()  # each changes one row of W_in
         haste = max(1, ENOUGH_WORDS / n_tokens)
         wanted = np.sqrt(visits * (ranks - 1)) * haste / PATIENCE / self.steps
@@ -68,9 +66,8 @@ class LinkedEngine:
     ) -> None:
         self._engine, self._comm, self._rows = engine, comm, engine.tables.rows
         self._block = max(1, MESSAGE_BYTES // self._rows[0].nbytes)
-        at_once = BROADCAST_BLOCKS * self._block
-        for start in range(0, len(self._rows), at_once):
-            comm.Bcast(self._rows[start : start + at_once])
+        for rows in row_blocks(self._rows):
+            comm.Bcast(self._rows[rows])
         sizes = comm.allgather((len(corpus.ids) // engine.workers, engine.steps, engine.n_rounds))
         ids, least, rounds = map(max, zip(*sizes, strict=True))  # all ranks need one schedule
         visits = _visits(corpus.counts, settings, engine.tree)
@@ -117,16 +114,14 @@ class LinkedEngine:
             self._rows[rows] = agreed
 
 
-def _visits(
-    counts: NDArray[np.int64], settings: Settings, tree: NDArray[np.int32] | None
-) -> NDArray[np.float64]:
+def _visits(counts: Int64s, settings: Settings, tree: Int32s | None) -> Doubles:
     """Estimate how many words of an epoch change each row. It is 0 only if none can."""
     if tree is not None:
         outputs: NDArray[Any] = counts_below(tree, counts)
     elif settings.objective == Objective.SOFTMAX:
         outputs = np.full(len(counts), counts.sum())
     else:
-        # As noise a word is changed more often, but by little: in all, as much as a centre word.
+        # Noise words change W_out often but by little. All of them count as one pass over the text.
         noise = noise_weights(counts, settings.noise_exponent)
         outputs = counts + noise * (counts.sum() / noise.sum())
     return np.concatenate([counts, outputs]).astype(np.float64)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
+from w2v._arrays import Int32s
 from w2v._machine import usable_cores
 from w2v.data.corpus import SENTENCE_END, Corpus
 from w2v.data.reader import read_corpus
@@ -78,8 +78,7 @@ class Ranks(Team):
         return self._comm.allgather(value)
 
     def from_leader(self, value: Value) -> Value:
-        value = self._comm.bcast(value)
-        return value
+        return cast(Value, self._comm.bcast(value))
 
     def threads(self, wanted: int | None) -> int:
         # Ranks that the launcher has not bound to cores of their own divide the host's.
@@ -155,8 +154,10 @@ class Ranks(Team):
             return replace(corpus, ids=store.array())
 
 
-def _sentence_start(ids: NDArray[np.int32], at: int) -> int:
+def _sentence_start(ids: Int32s, at: int) -> int:
     """Move a cut back to where its sentence starts, unless that is far off."""
     start = max(at - SENTENCE_IDS, 0)
     ends = np.flatnonzero(ids[start:at] == SENTENCE_END)
-    return start + int(ends[-1]) + 1 if len(ends) else at if start else 0
+    if len(ends):
+        return start + int(ends[-1]) + 1
+    return at if start else 0

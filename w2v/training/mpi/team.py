@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from w2v._arrays import Floats
 from w2v._checks import INT32_MAX
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
@@ -11,7 +12,7 @@ from w2v.data.reader import read_corpus
 from w2v.data.rules import TextRules
 from w2v.data.sources import Source
 from w2v.settings import MODEL, TEXT, Settings
-from w2v.training.continuing import Floats, Start
+from w2v.training.continuing import Start
 from w2v.training.loop import Engine, ResumableEngine
 from w2v.training.methods import METHODS
 

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import MaxNLocator
 
+from w2v._warnings import warn
 from w2v.formats import StrPath, atomic_write
 from w2v.vectors.labels import label
 from w2v.vectors.plots.placement import place
@@ -129,10 +130,9 @@ def _families(text: str) -> list[str]:
             families.append(font_manager.get_font(best).family_name)
             missing -= found
     if missing:
-        warnings.warn(
+        warn(
             f"no installed font has {''.join(map(chr, sorted(missing)[:10]))!r}; install one, "
-            "such as Noto Sans for that script, or write .html and let the browser choose",
-            stacklevel=4,
+            "such as Noto Sans for that script, or write .html and let the browser choose"
         )
     return [*families, "sans-serif"]
 

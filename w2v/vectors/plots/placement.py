@@ -4,7 +4,7 @@ from itertools import count
 
 import numpy as np
 
-from w2v.vectors.search import Doubles
+from w2v._arrays import Doubles
 
 # Right, left, above and below come first.
 _ANGLES = np.pi / 8 * np.array([0, 8, 4, 12, 2, 6, 14, 10, 1, 15, 7, 9, 3, 5, 11, 13])

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.vectors.search import QUERIES, Doubles, Floats, Longs, Search, unit
+from w2v._arrays import Doubles, Floats, Int64s
+from w2v.vectors._search import unit
+from w2v.vectors.search import QUERIES, Search
 
 STEPS = 500
 EARLY_STEPS = 125  # with exaggerated attraction, so that clusters gather before they spread
@@ -23,10 +25,11 @@ def pca(vectors: Floats) -> Doubles:
     return np.where(farthest < 0, -points, points)  # an axis's sign depends on the LAPACK
 
 
-def nearest_others(vectors: Floats, k: int) -> tuple[Longs, Doubles]:
+def nearest_others(vectors: Floats, k: int) -> tuple[Int64s, Doubles]:
     """Give each row's ``k`` nearest other rows, and their cosines."""
     n, search = len(vectors), Search(vectors, range(len(vectors)))
-    parts = [search.nearest(vectors[at : at + QUERIES], k + 1, n) for at in range(0, n, QUERIES)]
+    batches = (vectors[at : at + QUERIES] for at in range(0, n, QUERIES))
+    parts = [search.nearest(batch, k + 1, range(n)) for batch in batches]
     rows, cosines = map(np.concatenate, zip(*parts, strict=True))
     # A row is its own nearest, unless it is zero or has twins.
     others = np.argsort(rows == np.arange(n)[:, None], axis=1, kind="stable")[:, :-1]

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from w2v._arrays import Doubles, Floats
 from w2v._checks import one_of, whole_number
 from w2v.vectors.plots.projection import pca, tsne
-from w2v.vectors.search import Doubles, Floats, Search
+from w2v.vectors.search import Search
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8578f", "#b07a00", "#5b4bb7", "#a3283c", "#2a96a8")
@@ -58,7 +59,7 @@ class Selection:
         self.named = len(self.colours)
         if rows and k:
             matrix = self.search.matrix
-            found, cosines = self.search.nearest(matrix[rows], k + 1, len(matrix))
+            found, cosines = self.search.nearest(matrix[rows], k + 1, range(len(matrix)))
             # A neighbour of several words takes the colour of the nearest.
             for at in np.argsort(-cosines, axis=None, kind="stable").tolist():
                 self.colours.setdefault(int(found.flat[at]), colours[at // (k + 1)])
@@ -68,9 +69,8 @@ class Selection:
             top = 0 if self.colours else self.usual
         if whole_number("top", top, 0):
             self._check(min(top, len(self.search.matrix)))
-            rows = self.vocabulary.candidates(top)
-            for row in range(rows) if isinstance(rows, int) else rows.tolist():
-                self.colours.setdefault(row, GREY)
+            for row in self.vocabulary.candidates(top):
+                self.colours.setdefault(int(row), GREY)
 
     def project(self, projection: str | None) -> WordMap:
         rows = list(self.colours)
