@@ -1,0 +1,190 @@
+"""Tell what a file is. Corpora, vector files, test sets and outputs are all judged here."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader
+from typing import Any, BinaryIO, NamedTuple
+
+from w2v._streams import CompressionError, Stream, open_stream, split_name
+
+OPENING_BYTES = 1 << 13  # by which a file is judged
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+# What systems and editors leave in a folder: hidden files, backups, locks and view settings.
+STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
+NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"
+VECTOR_HEADER = r"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)"
+
+
+class Kind(NamedTuple):
+    """What a file is, in words. Only a kind that w2v cannot read has a ``way_out``."""
+
+    what: str
+    way_out: str = ""
+    is_binary: bool = False
+
+
+TEXT = Kind("plain text")
+ARTICLES = Kind("text between <doc> lines")  # as Wikipedia extractors write it
+TABLE = Kind("a table")
+JSON_LINES = Kind("JSON Lines")
+VECTORS = Kind("a vector file")  # a word and its numbers on each line
+BINARY_VECTORS = Kind("a binary vector file", is_binary=True)
+MODEL = Kind("a .w2v or safetensors file", is_binary=True)
+BINARY = Kind(
+    "binary data",
+    "or else text with a NUL character near its start: remove a stray one, and save UTF-16 "
+    "with a byte-order mark, or name it with encoding= (--encoding)",
+    is_binary=True,
+)
+JSON = Kind("a JSON document", "read it in Python, or save it as JSON Lines, an object a line")
+
+_UNPACK = "unpack it and give what is inside"
+_EXPORT = "export its content as plain text or CSV"
+_ARCHIVES = ("zip", "tar", "7z", "rar", "lz4", "lz", "lzo", "Z", "cab")
+_ZIP = b"PK\x03\x04"
+# Our own field's formats, which the filetype library does not know.
+_BINARY_SIGNATURES = {
+    rb"\x80[\x02-\x05]": (
+        "a Python pickle, such as a gensim model",
+        "opening one can run code; if you trust it, load it in Python and save its content, as "
+        "gensim's save_word2vec_format does",
+    ),
+    rb"\xba\x16\x4f\x2f": ("a fastText model", "open the .vec file that comes with it"),
+    rb"\x93NUMPY": (
+        "a NumPy array without words",
+        "pass numpy.load(path) to w2v.WordVectors(words, matrix) or, if it holds ids, to w2v.train",
+    ),
+    rb"PAR1\x15": ("a Parquet file", f"read it with pandas.read_parquet, or {_EXPORT}"),
+    rb"ARROW1\0|\xff{4}..\0\0\x10\0": ("an Arrow file", f"read it with pyarrow, or {_EXPORT}"),
+    rb"\x89HDF": ("an HDF5 file", f"read it with h5py, or {_EXPORT}"),
+}
+# Text that is not prose. Learnt as it stands, its commonest words would be its markup.
+_TEXT_SIGNATURES = {
+    r"<doc(?: \w+=[^\r\n]*)?>[ \t]*[\r\n]": ARTICLES,
+    r'\{[ \t]*"[^"\n]*"[ \t]*:': JSON_LINES,
+    r'\{\s*"[^"\n]*"\s*:|\[\s*\{\s*"': JSON,
+    r"(?is:(?:<!--.*?-->\s*)?<(?:!doctype html|html)[\s>])": Kind(
+        "a web page", "if a download failed, fetch the file again; else extract its text"
+    ),
+    r"<(?:\?xml|!DOCTYPE|svg|mediawiki)\s": Kind("XML", "extract its text"),
+    r"%PDF-\d|\{\\rtf\d": Kind("a PDF or RTF document", _EXPORT),
+    r"version https://git-lfs": Kind("a Git LFS pointer", "fetch the file with `git lfs pull`"),
+}
+_ANY_SIGNATURE = re.compile(r"\s*(?:" + "|".join(f"({s})" for s in _TEXT_SIGNATURES) + ")")
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # not blanks, nor ESC for colours
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+@contextmanager
+def open_content(source: str | os.PathLike[str] | BinaryIO) -> Iterator[tuple[Stream, str]]:
+    """Give the unpacked bytes and their extension. A zip of one file is that file."""
+    with ExitStack() as stack:
+        stream = stack.enter_context(open_stream(source))
+        name = source if isinstance(source, str | os.PathLike) else ""
+        if stream.size and stream.file.peek(4).startswith(_ZIP):
+            from zipfile import BadZipFile, ZipFile
+
+            try:
+                archive = stack.enter_context(ZipFile(stream.file))
+                names = [n for n in archive.namelist() if not n.endswith("/")]
+                names = [n for n in names if not STRAY.fullmatch(os.path.basename(n))]
+                if len(names) == 1:
+                    name = names[0]
+                    member: Any = stack.enter_context(archive.open(name))
+                    stream = stack.enter_context(open_stream(member))
+                else:
+                    stream.file.seek(0)
+            except (BadZipFile, RuntimeError) as error:  # the second: a password or a rare method
+                raise CompressionError(f"the zip archive is cut or unreadable ({error})") from None
+        yield stream, split_name(name)[0]
+
+
+def kind_of(path: str | os.PathLike[str]) -> Kind:
+    """Tell what a file on disk is. An empty one is ``TEXT``, and a damaged archive ``BINARY``."""
+    try:
+        with open_content(path) as (stream, suffix):
+            stream.may_be_cut = True
+            return identify(BufferedReader(stream).read(OPENING_BYTES), suffix)[0]
+    except CompressionError:
+        return BINARY
+
+
+def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple[Kind, str]:
+    """Give the kind of a file that begins so, and its encoding: a byte-order mark's, if it has one.
+
+    Only a table is told by its name, since a line of prose may hold commas too.
+    """
+    opening = opening[:OPENING_BYTES]
+    encoding = next((name for mark, name in _MARKS.items() if opening.startswith(mark)), encoding)
+    text = opening.decode(encoding, "ignore").removeprefix("\ufeff")
+    start = text[:1000].encode(errors="ignore")
+    # A tenth of random bytes are control characters.
+    is_binary = 0 in start or len(start.translate(None, _CONTROLS)) < 0.95 * len(start) - 2
+    if opening[4:9] == b"\0\0\0\0{" and not re.match(VECTOR_HEADER, text):
+        return MODEL, encoding  # a 64-bit length, and then a JSON object
+    if suffix not in TABLE_SUFFIXES and _has_vector_rows(text):
+        return VECTORS, encoding
+    if is_binary or opening[:1] >= b"\x80":
+        for signature, (what, way_out) in _BINARY_SIGNATURES.items():
+            if re.match(signature, opening, re.DOTALL):
+                return Kind(what, way_out, is_binary=True), encoding
+    if re.match(VECTOR_HEADER, text) and (is_binary or _has_raw_floats(opening, suffix)):
+        return BINARY_VECTORS, encoding
+    if is_binary:
+        return _foreign(opening), encoding
+    found = _ANY_SIGNATURE.match(text)
+    kind = [*_TEXT_SIGNATURES.values()][found.lastindex - 1] if found and found.lastindex else TEXT
+    if suffix in TABLE_SUFFIXES and not kind.way_out:
+        is_array = suffix == ".json" and text.lstrip().startswith("[")
+        kind = JSON if is_array else JSON_LINES if "json" in suffix else TABLE
+    return kind, encoding
+
+
+def _has_raw_floats(opening: bytes, suffix: str) -> bool:
+    """A few floats may hold no control character, so there the name decides."""
+    return suffix == ".bin" and not opening.isascii()
+
+
+def _has_vector_rows(text: str) -> bool:
+    """Tell rows of vectors from prose, and from lines of ids, weighted edges or word pairs."""
+    header = re.match(VECTOR_HEADER, text)
+    lines = text[header.end() if header else 0 :].lstrip("\r\n").split("\n", 3)
+    if len(lines) == 1 and len(text) > OPENING_BYTES // 2:  # one long row, cut in a number
+        lines = [lines[0].rpartition(" ")[0]]
+    elif len(lines) > 3 or len(text) > OPENING_BYTES // 2:
+        del lines[-1]
+    # Nearly all prose is dismissed by how its first line ends.
+    if not lines[0].rstrip()[-1:].isdigit():
+        return False
+    is_number = re.compile(NUMBER, re.IGNORECASE | re.ASCII).fullmatch
+    rows = [fields for line in lines if (fields := line.encode(errors="ignore").split())]
+    values = [field.decode() for row in rows for field in row[1:]]
+    numbers = list(filter(is_number, values))
+    if len(numbers) < 0.9 * len(values) or not numbers:  # a word may hold a blank
+        return False
+    n_fractions = sum(not number.lstrip("+-").isdigit() for number in numbers)
+    if header and all(len(row) == int(header[2]) + 1 for row in rows):
+        return n_fractions > 0 or not all(row[0].isdigit() for row in rows)
+    return len(numbers) >= 2 * len(rows) and 2 * n_fractions > len(numbers)
+
+
+def _foreign(opening: bytes) -> Kind:
+    """Only binary data comes here: to the library, a text that begins "BMW" is a bitmap."""
+    import filetype
+
+    if (found := filetype.guess(opening)) is None:
+        return BINARY
+    if found.extension in _ARCHIVES:
+        return Kind(f"a {found.extension} archive", _UNPACK, is_binary=True)
+    is_media = found.mime.startswith(("image", "audio", "video", "font"))
+    way_out = "give a file of words instead" if is_media else _EXPORT
+    return Kind(f"a file of type {found.extension.upper()}", way_out, is_binary=True)
