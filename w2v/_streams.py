@@ -2,13 +2,19 @@
 
 import io
 import os
+import re
 import stat
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-_FIRST_BYTES = b"\x1fB\xfd("  # of a file in each of these formats
+# How a file in each of these formats begins. pzstd puts a skippable frame first.
+_SIGNATURE = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9])|(?P<xz>\xfd7zXZ\0)|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)"
+)
+_PIECE_BYTES = 1 << 17
 
 
 class CompressionError(ValueError):
@@ -40,6 +46,12 @@ class Stream(io.RawIOBase):
     def tell(self) -> int:
         return self._position
 
+    def require_whole(self) -> None:
+        """Undo ``may_be_cut``."""
+        self.may_be_cut = False
+        if self.is_cut:
+            raise CompressionError("it is cut short: the compressed data breaks off")
+
     def readinto(self, buffer: Any) -> int:
         if self.size is not None:
             buffer = buffer[: self.size - self._position]
@@ -59,6 +71,25 @@ class Stream(io.RawIOBase):
         return count
 
 
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest = filter(None, pieces), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._pieces, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
+def joined(pieces: Iterator[bytes]) -> io.BufferedReader:
+    """Return a file that reads as the pieces do, one after another."""
+    return io.BufferedReader(_Pieces(pieces))
+
+
 @contextmanager
 def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
     """Open a path, or read standard input's buffer and leave it open."""
@@ -66,25 +97,71 @@ def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
         file: Any = source
         size = None
         if isinstance(source, str | os.PathLike):
-            # xopen would trust a name, but browsers unpack files and leave the .gz. So it gets
-            # a file without a name, and goes by the content.
-            descriptor = stack.enter_context(open(os.fspath(source), "rb", 0)).fileno()
-            file = stack.enter_context(open(descriptor, "rb", closefd=False))
-            status = os.fstat(descriptor)
+            file = stack.enter_context(open(os.fspath(source), "rb"))
+            status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode) and status.st_size:  # files in /proc claim 0 bytes
                 size = status.st_size
-        if file.peek(1)[:1] in _FIRST_BYTES:  # importing xopen takes longer than a small load
-            from xopen import xopen
-
-            if (content := xopen(file, "rb", threads=0)) is not file:
-                file, size = stack.enter_context(content), None
+        # The content decides, because browsers unpack files and leave the .gz in the name.
+        if found := _SIGNATURE.match(file.peek()):
+            file, size = stack.enter_context(_decompressed(file, str(found.lastgroup))), None
         yield Stream(file, size)
+
+
+def _decompressed(file: BinaryIO, kind: str) -> BinaryIO:
+    """Each library is imported only when needed, since that takes longer than a small load."""
+    if kind == "bz2":
+        from bz2 import BZ2Decompressor
+
+        return joined(_members(file, BZ2Decompressor))
+    if kind == "xz":
+        from lzma import FORMAT_XZ, LZMADecompressor
+
+        return joined(_members(file, lambda: LZMADecompressor(FORMAT_XZ), padding=b"\0"))
+    if kind == "zst":
+        zstd = _zstd()
+        window = zstd.DecompressionParameter.window_log_max  # the default refuses zstd --long
+        options = {window: window.bounds()[1]}
+        return joined(_members(file, lambda: zstd.ZstdDecompressor(options=options)))
+    from xopen import xopen
+
+    return xopen(file, "rb", threads=0, format="gz")
+
+
+def _members(file: BinaryIO, begin: Callable[[], Any], padding: bytes = b"") -> Iterator[bytes]:
+    """Decompress each of the streams that are joined in a file, as parallel compressors write.
+
+    Python's own bz2 and lzma files take a later stream with a damaged start, and the padding that
+    xz allows, for the end of the file, and drop the rest in silence.
+    """
+    data = b""
+    while data := data or file.read(_PIECE_BYTES):
+        if not (data := data.lstrip(padding)):
+            continue
+        member = begin()
+        while not member.eof:
+            if member.needs_input and not (data := data or file.read(_PIECE_BYTES)):
+                raise EOFError
+            yield member.decompress(data, _PIECE_BYTES)
+            data = b""
+        data = member.unused_data
 
 
 def compressed(file: BinaryIO, extension: str) -> AbstractContextManager[BinaryIO]:
     """Write to ``file`` as one of ``COMPRESSIONS``, or plainly if ``extension`` is empty."""
     if not extension:
         return nullcontext(file)
+    if extension == ".zst":  # the only one whose checksum is optional, and xopen leaves it out
+        zstd = _zstd()
+        options = {zstd.CompressionParameter.checksum_flag: True}
+        return cast(BinaryIO, zstd.open(file, "wb", options=options))
     from xopen import xopen
 
     return xopen(file, "wb", threads=0, format=extension[1:])
+
+
+def _zstd() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd

@@ -85,6 +85,7 @@ def load(
     format: str | None = None,
     strict: bool = False,
     partial: bool = False,
+    mmap: bool = False,
     split: Split | None = None,
 ) -> WordVectors:
     """Open a .w2v, word2vec, GloVe or fastText vector file, telling which from its content.
@@ -92,5 +93,7 @@ def load(
     ``split`` is the function that split the training text, if it was your own: files hold no
     code. The other keywords are those of ``w2v.formats.read``.
     """
-    record = formats.read(path, limit=limit, format=format, strict=strict, partial=partial)
+    record = formats.read(
+        path, limit=limit, format=format, strict=strict, partial=partial, mmap=mmap
+    )
     return WordVectors.from_record(record, split=split)

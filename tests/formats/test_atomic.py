@@ -144,7 +144,7 @@ def test_a_symbolic_link_stays_one(old):
 def test_a_mapped_file_can_be_saved_over(old, make_record):
     record = make_record(2000)
     formats.write(record, old)
-    mapped = formats.read(old)
+    mapped = formats.read(old, mmap=True)
     formats.write(formats.read(old, limit=1), old)
     assert len(formats.read(old).keys) == 1
     np.testing.assert_array_equal(mapped.matrix, record.matrix)

@@ -1,8 +1,12 @@
 """The .w2v format."""
 
+import ctypes
+import gzip
+import io
 import json
 import mmap
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +15,14 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import w2v
 from w2v import formats
-from w2v.formats import PackedKeys, Record
+from w2v.cli import main
+from w2v.formats import PackedKeys, Record, native
 from w2v.formats.keys import pack
 
 VERSION_1 = Path(__file__).with_name("version1.w2v")
+VERSION_2 = VERSION_1.with_name("version2.w2v")
 SAMPLE = Record(
     keys=["ox", "el paso", "猫\0\n\ud800", "", "7", 7, -(2**63), 2**64 - 1],
     matrix=np.arange(24, dtype=np.float32).reshape(8, 3) / 8,
@@ -27,39 +34,124 @@ SAMPLE = Record(
     },
     metadata={"history": [0.5, 0.25], "text": {"split": "words"}, "note": "猫", "seed": 2**64 - 1},
 )
+# As many rows as there are keys, by chance, and no rows at all.
+SAMPLE_2 = replace(SAMPLE, extras={"ngrams": np.ones((8, 2), np.float32), "none": np.ones((0, 2))})
 
 
 def assert_same(actual, expected):
     assert list(actual.keys) == list(expected.keys)
     np.testing.assert_equal(actual.counts, expected.counts)
     assert actual.metadata == expected.metadata
-    assert actual.arrays.keys() == expected.arrays.keys()
-    for name, array in expected.arrays.items():
-        assert actual.arrays[name].dtype == array.dtype
-        assert actual.arrays[name].tolist() == array.tolist()
+    for ours, theirs in [(actual.arrays, expected.arrays), (actual.extras, expected.extras)]:
+        assert ours.keys() == theirs.keys()
+        for name, array in theirs.items():
+            assert (ours[name].dtype, ours[name].shape) == (array.dtype, array.shape)
+            assert ours[name].tolist() == array.tolist()
     assert actual.matrix.dtype == np.float32
     assert actual.matrix.tolist() == expected.matrix.tolist()
 
 
-def test_the_version_1_file_opens_whole():
-    assert_same(formats.read(VERSION_1), SAMPLE)
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_file_of_each_version_opens_whole(read_bytes, mapped):
+    for path, sample in [(VERSION_1, SAMPLE), (VERSION_2, SAMPLE_2)]:
+        assert_same(formats.read(path, mmap=mapped), sample)
+        assert_same(read_bytes(gzip.compress(path.read_bytes()), mmap=mapped), sample)
 
 
-def test_a_saved_record_comes_back_mapped_and_read_only(tmp_path):
-    formats.write(SAMPLE, tmp_path / "a.w2v")
-    record = formats.read(tmp_path / "a.w2v")
-    assert_same(record, SAMPLE)
+def test_saving_gives_the_bytes_of_the_newest_version(tmp_path):
+    formats.write(SAMPLE_2, tmp_path / "a.w2v")
+    assert (tmp_path / "a.w2v").read_bytes() == VERSION_2.read_bytes()
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_arrays_are_mapped_only_on_request(mapped):
+    record = formats.read(VERSION_2, mmap=mapped)
     assert record.matrix.ctypes.data % 64 == 0
-    for array in [record.matrix, record.counts, *record.arrays.values()]:
-        assert isinstance(array.base, mmap.mmap)
-        assert not array.flags.writeable
+    for array in [record.matrix, record.counts, *record.arrays.values(), *record.extras.values()]:
+        assert isinstance(array.base, mmap.mmap) == mapped
 
 
+def test_a_loaded_model_and_its_file_are_independent(tmp_path, make_record):
+    path, record = tmp_path / "a.w2v", make_record(3000, 8)
+    formats.write(record, path)
+    vectors, written_to = w2v.load(path), w2v.load(path)
+    ctypes.memset(written_to.matrix.ctypes.data, 0, 8)  # as faiss and PyTorch do, flags or not
+    assert w2v.load(path) == vectors != written_to
+    path.write_bytes(VERSION_2.read_bytes())  # in place, as cp does
+    assert vectors.matrix.tolist() == record.matrix.tolist()
+
+
+@pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("limit", [0, 3, 8, 99])
-def test_limit_cuts_every_array_that_has_a_row_per_key(limit):
+def test_limit_cuts_every_array_that_has_a_row_per_key(limit, mapped):
     arrays = {**SAMPLE.arrays, "output": SAMPLE.arrays["output"][:limit]}
     cut = [part[:limit] for part in (SAMPLE.keys, SAMPLE.matrix, SAMPLE.counts)]
-    assert_same(formats.read(VERSION_1, limit=limit), Record(*cut, arrays, SAMPLE.metadata))
+    for path, extras in [(VERSION_1, {}), (VERSION_2, SAMPLE_2.extras)]:
+        expected = Record(*cut, arrays, SAMPLE.metadata, extras)
+        assert_same(formats.read(path, limit=limit, mmap=mapped), expected)
+
+
+def test_a_flipped_bit_anywhere_is_an_error():
+    data = VERSION_2.read_bytes()
+    for bit in range(8 * len(data)):
+        flipped = bytearray(data)
+        flipped[bit // 8] ^= 1 << bit % 8
+        with pytest.raises(ValueError, match="damaged"):
+            native.read(io.BufferedReader(io.BytesIO(flipped)), len(data), None)
+
+
+@pytest.mark.parametrize("rows", [700, 2500])  # checksums come from another library past 8 MB
+def test_each_block_that_is_read_is_checked(tmp_path, make_record, capsys, rows):
+    path, record = tmp_path / "a.w2v", make_record(rows, 1000)
+    formats.write(record, path)
+    formats.write(record, tmp_path / "a.w2v.zst")
+    for whole in (path, tmp_path / "a.w2v.zst"):
+        for limit in (None, 262, 263):  # a block has 262 rows
+            assert np.array_equal(formats.read(whole, limit=limit).matrix, record.matrix[:limit])
+    with path.open("r+b") as file:
+        file.seek(600 * 4000)
+        file.write(bytes(8192))
+    for limit in (None, 600):
+        with pytest.raises(ValueError, match=r"a\.w2v: the file is damaged: 'matrix'"):
+            w2v.load(path, limit=limit)
+    assert np.array_equal(w2v.load(path, limit=500).matrix, record.matrix[:500])
+    assert main(["info", str(path)]) == 1
+    assert "damaged" in capsys.readouterr().err
+    assert main(["info", str(path), "--mmap"]) == 0
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"el paso", b"el pasa"), (b"0.25]", b"0.35]")])
+def test_mapping_still_checks_the_keys_and_the_metadata(read_bytes, old, new):
+    with pytest.raises(ValueError, match="does not match its checksum"):
+        read_bytes(VERSION_2.read_bytes().replace(old, new), mmap=True)
+
+
+def test_phrases_do_not_swell_the_table_of_contents(tmp_path, make_record):
+    phrases = [[[f"первый{n}", f"второй{n}"] for n in range(5000)]]
+    formats.write(make_record(metadata={"text": {"phrases": phrases}}), tmp_path / "a.w2v")
+    assert int.from_bytes((tmp_path / "a.w2v").read_bytes()[:8], "little") < 1000
+    assert formats.read(tmp_path / "a.w2v").metadata["text"]["phrases"] == phrases
+
+
+def test_a_small_compressed_file_cannot_fill_memory(read_bytes):
+    endless = gzip.compress(b" " * (1 << 20)) * 3000
+    huge = json.dumps(
+        {
+            "__metadata__": {"format": "w2v", "version": "1"},
+            "matrix": {"dtype": "F32", "shape": [2**40, 4], "data_offsets": [0, 2**44]},
+        }
+    ).ljust(256)
+    tracemalloc.start()
+    for start, error, cause in [
+        ((3 << 30).to_bytes(8, "little") + b"{", ValueError, "over the limit of 128 MB"),
+        (VERSION_2.read_bytes(), ValueError, "more bytes follow"),
+        ((256).to_bytes(8, "little") + huge.encode(), MemoryError, "arrays would take"),
+    ]:
+        with pytest.raises(error, match=f"bomb.w2v.gz: .*{cause}"):
+            read_bytes(gzip.compress(start) + endless, "bomb.w2v.gz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 27
 
 
 def test_saving_copies_no_array(tmp_path, make_record):
@@ -73,11 +165,11 @@ def test_saving_copies_no_array(tmp_path, make_record):
 
 def test_the_safetensors_library_agrees_on_the_container(tmp_path):
     ours, theirs = str(tmp_path / "ours.w2v"), str(tmp_path / "theirs.w2v")
-    formats.write(SAMPLE, ours)
+    formats.write(SAMPLE_2, ours)
     with safetensors.safe_open(ours, "numpy") as file:
         about = file.metadata()
     safetensors.numpy.save_file(safetensors.numpy.load_file(ours), theirs, about)
-    assert_same(formats.read(theirs), SAMPLE)
+    assert_same(formats.read(theirs), SAMPLE_2)
 
 
 def test_only_plain_data_is_stored(tmp_path, make_record):
@@ -91,8 +183,9 @@ def test_only_plain_data_is_stored(tmp_path, make_record):
     assert not any(tmp_path.iterdir())
 
 
-def test_every_truncation_is_called_one(read_bytes):
-    data = VERSION_1.read_bytes()
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_2])
+def test_every_truncation_is_called_one(read_bytes, path):
+    data = path.read_bytes()
     for size in range(9, len(data), 13):
         with pytest.raises(ValueError, match=f"cut short: it has {size:,} of"):
             read_bytes(data[:size])
@@ -101,7 +194,7 @@ def test_every_truncation_is_called_one(read_bytes):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (b'"version":"1"', b'"version":"2"', "version 2 .* upgrade"),
+        (b'"version":"1"', b'"version":"3"', "version 3 .* upgrade"),
         (b'"format":"w2v"', b'"format":"pt" ', "safetensors file from another program"),
         (b'"matrix":{', b'"matrix":[', "not valid JSON"),
         (b"el paso", b"el pasa", "checksum"),
@@ -116,8 +209,9 @@ def test_damage_is_named(read_bytes, old, new, cause):
         read_bytes(VERSION_1.read_bytes().replace(old, new))
 
 
-def test_any_wrong_value_in_the_table_of_contents_is_a_value_error(read_bytes):
-    data = VERSION_1.read_bytes()
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_2])
+def test_any_wrong_value_in_the_table_of_contents_is_a_value_error(read_bytes, path):
+    data = path.read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")
     table = json.loads(data[8:start])
     for name in ["__metadata__", "matrix", "keys"]:

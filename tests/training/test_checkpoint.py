@@ -111,7 +111,8 @@ def test_what_is_no_checkpoint_is_refused_and_kept(path):
     for content, message in [
         (path.read_bytes(), "holds vectors, not a checkpoint"),
         (good[:-100], "cut short"),
-        (flipped, "do not match their checksum"),
+        (flipped, "does not match its checksum"),
+        (good.replace(b'"epoch":1', b'"epoch":2'), "damaged: 'metadata'"),
         (b"cat 1 2\n", "run.w2v"),
     ]:
         path.write_bytes(content)

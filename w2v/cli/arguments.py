@@ -73,6 +73,7 @@ def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examp
     reading.add_argument("--format", help=f"insist on {FORMATS}, instead of detecting which")
     reading.add_argument("--strict", action="store_true", help="refuse words that are not UTF-8")
     reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
+    reading.add_argument("--mmap", action="store_true", help="map a .w2v file: instant, unchecked")
     return parser
 
 
@@ -80,7 +81,12 @@ def load_model(args: argparse.Namespace) -> WordVectors:
     from w2v.api import load
 
     return load(
-        args.model, limit=args.limit, format=args.format, strict=args.strict, partial=args.partial
+        args.model,
+        limit=args.limit,
+        format=args.format,
+        strict=args.strict,
+        partial=args.partial,
+        mmap=args.mmap,
     )
 
 

@@ -1,12 +1,10 @@
 """Choose the format, then read or write the file."""
 
-import io
-import mmap
 import os
 from collections.abc import Sequence
 
-from w2v._checks import one_of, whole_number
-from w2v._streams import COMPRESSIONS, compressed, open_stream, split_name
+from w2v._checks import one_of, true_or_false, whole_number
+from w2v._streams import COMPRESSIONS, compressed, joined, open_stream, split_name
 from w2v._warnings import warn
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, atomic_write, check_target
@@ -23,6 +21,7 @@ def read(
     format: str | None = None,
     strict: bool = False,
     partial: bool = False,
+    mmap: bool = False,
 ) -> Record:
     """Read a vector file, telling its format and compression from its content.
 
@@ -32,15 +31,16 @@ def read(
             "glove" takes it as a row.
         strict: Refuse words that are not UTF-8, instead of replacing their bad bytes.
         partial: Load the complete rows of a text or binary file that is cut short.
+        mmap: Map an uncompressed .w2v file, and leave its tables unchecked.
     """
     format = None if format is None else one_of("format", format, FORMATS)
     limit = None if limit is None else whole_number("limit", limit, 0)
+    mmap = true_or_false("mmap", mmap)
     try:
         with open_stream(path) as stream:
             if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
-                mapped = mmap.mmap(stream.file.fileno(), 0, access=mmap.ACCESS_READ)
-                return native.decode(mapped, limit)
-            # Imported only now, since mapping a .w2v file needs none of them.
+                return native.read(stream.file, stream.size, limit, mmap)
+            # Imported only now, since a plain .w2v file needs none of them.
             from w2v.formats.layout import detect
             from w2v.formats.reading import read_rows
             from w2v.formats.source import VectorFile
@@ -53,12 +53,13 @@ def read(
                     "leave out format= (--format)"
                 )
             if layout.format == "w2v":
-                whole = io.BytesIO()  # unlike a join, it never holds the file twice
-                whole.writelines(source.blocks(whole_lines=False))
-                return native.decode(whole.getvalue(), limit)
+                stream.require_whole()
+                return native.read(joined(source.blocks(whole_lines=False)), None, limit)
             record, notes = read_rows(source, layout, limit, strict, partial)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
+    except MemoryError as error:
+        raise MemoryError(f"{os.fspath(path)}: {str(error) or 'out of memory'}") from None
     for note in notes:
         warn(f"{os.fspath(path)}: {note}")
     return record

@@ -1,28 +1,33 @@
 """The .w2v format: a safetensors file, laid out as docs/formats.md describes.
 
 The container (a length, a JSON table of arrays, their bytes) is handled here, and the tests check
-it against the safetensors library. That library copies each NumPy array that it loads, where we
-map it. It saves only contiguous arrays, which training's padded tables are not, and only in one
-call to a path or to memory, which could be neither compressed on the way nor stopped by Ctrl-C.
+it against the safetensors library. That library can neither map a NumPy array nor read a
+compressed stream. It saves only contiguous arrays, which training's padded tables are not, and
+only in one call, which could be neither compressed on the way nor stopped by Ctrl-C.
 """
 
 import json
+import math
 import mmap
+import os
 import zlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import row_blocks
+from w2v._machine import require_memory
 from w2v.formats.keys import PackedKeys, pack
 from w2v.formats.record import Record
 
-VERSION = 1
-_EXTRA = "arrays/"
+VERSION = 2
+MAX_TABLE_BYTES = 1 << 27  # in a stream. Only version 1, which kept phrases there, comes near.
+_BLOCK_BYTES = 1 << 20  # that one checksum covers; part of the format
 _LENGTH_BYTES = 8  # the file opens with the length of its table
 _ALIGNMENT = 64  # the matrix starts on a cache line
+_ALWAYS_READ = ("keys", "metadata", "checksums")  # even from a file that is mapped
 _DTYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype("?"),
     **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
@@ -31,115 +36,267 @@ _DTYPES: dict[str, np.dtype[Any]] = {
 }
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
+Arrays = dict[str, NDArray[Any]]
+
+
+class _Entry(NamedTuple):
+    """An array as the table of contents describes it."""
+
+    dtype: str
+    shape: list[int]
+
+    @property
+    def rows(self) -> int:
+        return self.shape[0] if self.shape else 1
+
+    @property
+    def row_bytes(self) -> int:
+        return math.prod(self.shape[1:]) * _DTYPES[self.dtype].itemsize
+
+    @property
+    def n_bytes(self) -> int:
+        return self.rows * self.row_bytes
+
+    @property
+    def blocks(self) -> range:
+        """The first row of each run of rows that has a checksum."""
+        if not self.n_bytes:
+            return range(0)
+        return range(0, self.rows, max(1, _BLOCK_BYTES // self.row_bytes))
+
+
+Table = dict[str, _Entry]  # in the order of the file
+
+
+class _Damaged(ValueError):
+    def __init__(self, how: str) -> None:
+        super().__init__(f"the file is damaged: {how}")
+
 
 def is_container(start: bytes) -> bool:
     """Tell whether a file opens with a 64-bit length below 4 GB and a JSON object."""
     return start[4:9] == b"\0\0\0\0{"
 
 
+def is_ours(start: bytes) -> bool:
+    """Tell a .w2v file, even a damaged one, from another program's safetensors."""
+    return is_container(start) and b'"format":"w2v"' in start
+
+
 def encode(record: Record) -> Iterator[bytes | memoryview]:
     """Yield the file piece by piece, as views of the record's own arrays where possible."""
-    keys = pack(record.keys)
-    arrays: dict[str, NDArray[Any]] = {
+    metadata = json.dumps(record.metadata, ensure_ascii=False, separators=(",", ":"))
+    arrays: Arrays = {
         "matrix": np.asarray(record.matrix, np.float32),
-        "keys": np.frombuffer(keys, np.uint8),
-        **{_EXTRA + name: np.asarray(array) for name, array in record.arrays.items()},
+        "keys": np.frombuffer(pack(record.keys), np.uint8),
+        "metadata": np.frombuffer(metadata.encode("utf-8", "surrogatepass"), np.uint8),
+        **{f"arrays/{name}": np.asarray(array) for name, array in record.arrays.items()},
+        **{f"extras/{name}": np.asarray(array) for name, array in record.extras.items()},
     }
     if record.counts is not None:
         arrays["counts"] = np.asarray(record.counts, np.int64)
-    header: dict[str, Any] = {
-        "__metadata__": {
-            "format": "w2v",
-            "version": str(VERSION),
-            "keys_crc32": str(zlib.crc32(keys)),
-            "metadata": json.dumps(record.metadata),
-        }
-    }
+    table: Table = {}
     # The container allows no gaps, so falling item size is what keeps every array aligned.
-    names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name != "matrix", name))
-    offset = ahead_of_matrix = 0
-    for name in names:
-        array = arrays[name]
-        dtype = _DTYPE_NAMES.get(array.dtype.newbyteorder("<"))
+    for name in sorted(arrays, key=lambda name: (-arrays[name].itemsize, name != "matrix", name)):
+        dtype = _DTYPE_NAMES.get(arrays[name].dtype.newbyteorder("<"))
         if dtype is None:
-            raise TypeError(f"cannot store {name}: it holds {array.dtype}, not plain numbers")
-        span = [offset, offset + array.nbytes]
-        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": span}
-        if name == "matrix":
-            ahead_of_matrix = offset
-        offset += array.nbytes
-    table = json.dumps(header, separators=(",", ":")).encode()
-    table += b" " * (-(_LENGTH_BYTES + len(table) + ahead_of_matrix) % _ALIGNMENT)
-    yield len(table).to_bytes(_LENGTH_BYTES, "little") + table
-    for name in names:
-        array = np.atleast_1d(arrays[name])
-        for rows in row_blocks(array):
-            block = np.ascontiguousarray(array[rows], array.dtype.newbyteorder("<"))
-            yield block.reshape(-1).view(np.uint8).data
+            raise TypeError(
+                f"cannot store {name}: it holds {arrays[name].dtype}, not plain numbers"
+            )
+        table[name] = _Entry(dtype, list(arrays[name].shape))
+    # The checksums come last, so that the arrays are gone through only once.
+    n_blocks = sum(len(entry.blocks) for entry in table.values())
+    yield _header(table | {"checksums": _Entry("U8", [n_blocks, 4])})
+    crc32, checksums = _crc32_for(table), dict[str, list[int]]()
+    for name, entry in table.items():
+        array, checksums[name] = np.atleast_1d(arrays[name]), []
+        for row in entry.blocks:
+            block = np.ascontiguousarray(array[row : row + entry.blocks.step], _DTYPES[entry.dtype])
+            data = block.reshape(-1).view(np.uint8).data
+            checksums[name].append(crc32(data))
+            yield data
+    yield np.array([crc for name in sorted(table) for crc in checksums[name]], "<u4").tobytes()
 
 
-def decode(data: bytes | mmap.mmap, limit: int | None) -> Record:
-    """Return the record in ``data``, with arrays that are views of it."""
-    start = _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")
-    _require_length(data, start)
+def _header(table: Table) -> bytes:
+    about = {"format": "w2v", "version": str(VERSION), "table_crc32": _table_checksum(table)}
+    header: dict[str, Any] = {"__metadata__": about}
+    offset = 0
+    for name, entry in table.items():
+        header[name] = {**entry._asdict(), "data_offsets": [offset, offset + entry.n_bytes]}
+        offset += entry.n_bytes
+    text = json.dumps(header, separators=(",", ":")).encode()
+    ahead_of_matrix: int = header["matrix"]["data_offsets"][0]
+    text += b" " * (-(_LENGTH_BYTES + len(text) + ahead_of_matrix) % _ALIGNMENT)
+    return len(text).to_bytes(_LENGTH_BYTES, "little") + text
+
+
+def _table_checksum(table: Table) -> str:
+    """Leave out the offsets, so that a safetensors library may save the arrays in its own order."""
+    return str(zlib.crc32(json.dumps(table, sort_keys=True, separators=(",", ":")).encode()))
+
+
+def _crc32_for(table: Table) -> Callable[[Any], int]:
+    if sum(entry.n_bytes for entry in table.values()) < 8 * _BLOCK_BYTES:
+        return zlib.crc32
+    from zlib_ng import zlib_ng  # ten times as fast, but its import would slow a small load
+
+    return zlib_ng.crc32
+
+
+class _Input:
+    """A file of ``size`` bytes, or a stream of unknown size that can only be read in order."""
+
+    def __init__(self, file: BufferedReader, size: int | None) -> None:
+        self.file, self.size, self.position = file, size, 0
+
+    def expect(self, n_bytes: int) -> None:
+        if self.size is not None and self.size < (needed := self.position + n_bytes):
+            raise _Damaged(f"it is cut short: it has {self.size:,} of {needed:,} bytes")
+
+    def fill(self, buffer: Any) -> Any:
+        count = self.file.readinto(buffer)
+        self.position += count
+        if count < len(buffer):
+            raise _Damaged(f"it is cut short after {self.position:,} bytes")
+        return buffer
+
+    def skip(self, n_bytes: int) -> None:
+        if self.size is not None:
+            self.position = self.file.seek(n_bytes, os.SEEK_CUR)
+            return
+        for start in range(0, n_bytes, _BLOCK_BYTES):
+            self.fill(bytearray(min(_BLOCK_BYTES, n_bytes - start)))
+
+
+def read(file: BufferedReader, size: int | None, limit: int | None, mapped: bool = False) -> Record:
+    """Read a record, and check all that is read. Only a file with a ``size`` can be ``mapped``."""
+    source = _Input(file, size)
     try:
-        header = json.loads(data[_LENGTH_BYTES:start])
+        about, table = _read_table(source)
+        arrays, checksums = _read_arrays(source, table, limit, mapped)
+        if about["version"] == "1":
+            metadata = about["metadata"]
+            if str(zlib.crc32(arrays["keys"].data)) != about["keys_crc32"]:
+                raise _Damaged("its keys do not match their checksum")
+        else:
+            _verify(table, checksums, arrays["checksums"].reshape(-1).view("<u4").tolist())
+            metadata = arrays["metadata"].tobytes()
+        return _record(arrays, table["matrix"].rows, metadata)
+    except (KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise _Damaged(f"bad table of contents ({error!r})") from error
+
+
+def _read_table(source: _Input) -> tuple[dict[str, Any], Table]:
+    length = int.from_bytes(source.fill(bytearray(_LENGTH_BYTES)), "little")
+    source.expect(length)
+    if source.size is None and length > MAX_TABLE_BYTES:
+        raise ValueError(
+            f"its table of contents is over the limit of {MAX_TABLE_BYTES >> 20} MB for a "
+            "compressed file or a pipe; unless it is damaged, it opens once it is unpacked"
+        )
+    require_memory(3 * length, "its table of contents", "the file is probably damaged")
+    text = source.fill(bytearray(length))
+    try:
+        header = json.loads(text)
         about = dict(header.pop("__metadata__", {}))
-    except (ValueError, TypeError, RecursionError) as error:
-        raise ValueError("the file is damaged: its table of contents is not valid JSON") from error
+    except ValueError as error:
+        raise _Damaged("its table of contents is not valid JSON") from error
     if about.get("format") != "w2v":
+        if header.keys() >= {"matrix", *_ALWAYS_READ}:
+            raise _Damaged("its table of contents does not name the format")
         raise ValueError(
             "this is a safetensors file from another program, not a .w2v file; "
             "read its matrix with safetensors and call w2v.WordVectors(words, matrix)"
         )
-    if about.get("version") != str(VERSION):
+    if about["version"] not in ("1", "2"):
         raise ValueError(
-            f"the file is in version {about.get('version')} of the .w2v format, "
-            f"and this release reads version {VERSION}; upgrade w2v"
+            f"the file is in version {about['version']} of the .w2v format, or damaged, "
+            f"and this release reads up to version {VERSION}; upgrade w2v"
         )
-    try:
-        return _record(about, _arrays(header, data, start), limit)
-    except ValueError as error:
-        raise ValueError(f"the file is damaged: {error}") from None
-    except (KeyError, TypeError, OverflowError, RecursionError) as error:
-        raise ValueError(f"the file is damaged: bad table of contents ({error!r})") from error
+    table, offset = Table(), 0
+    for name, found in sorted(header.items(), key=lambda item: tuple(item[1]["data_offsets"])):
+        table[name] = entry = _Entry(found["dtype"], found["shape"])
+        if (
+            not all(type(length) is int and 0 <= length < 2**48 for length in entry.shape)
+            or found["data_offsets"] != [offset, offset + entry.n_bytes]
+            or (source.position + offset) % _DTYPES[entry.dtype].itemsize
+        ):
+            raise _Damaged(f"{name!r} does not fit the place given for it")
+        offset += entry.n_bytes
+    if about["version"] != "1" and about["table_crc32"] != _table_checksum(table):
+        raise _Damaged("its table of contents does not match its checksum")
+    source.expect(offset)
+    return about, table
 
 
-def _require_length(data: bytes | mmap.mmap, needed: int) -> None:
-    if len(data) < needed:
-        raise ValueError(f"it is cut short: it has {len(data):,} of {needed:,} bytes")
-
-
-def _arrays(header: dict[str, Any], data: bytes | mmap.mmap, start: int) -> dict[str, NDArray[Any]]:
-    entries = sorted(header.items(), key=lambda item: tuple(item[1]["data_offsets"]))
-    _require_length(data, start + max(max(entry["data_offsets"]) for _, entry in entries))
-    arrays, offset = {}, 0
-    for name, entry in entries:
-        array = np.ndarray(tuple(entry["shape"]), _DTYPES[entry["dtype"]], data, start + offset)
-        found = list(array.shape), [offset, offset + array.nbytes]
-        if found != (entry["shape"], entry["data_offsets"]) or not array.flags.aligned:
-            raise ValueError(f"{name!r} does not fit the place given for it")
-        arrays[name], offset = array, offset + array.nbytes
-    if start + offset != len(data):
-        raise ValueError(f"{len(data) - start - offset:,} bytes follow its end")
-    return arrays
-
-
-def _record(about: dict[str, str], arrays: dict[str, NDArray[Any]], limit: int | None) -> Record:
-    packed, matrix, counts = arrays["keys"].tobytes(), arrays["matrix"], arrays.get("counts")
-    if str(zlib.crc32(packed)) != about["keys_crc32"]:
-        raise ValueError("its keys do not match their checksum")
-    if matrix.dtype != np.float32 or (counts is not None and counts.dtype != np.int64):
-        raise ValueError("its matrix must be float32 and its counts int64")
-    keys = PackedKeys(packed)
-    extra = {n.removeprefix(_EXTRA): array for n, array in arrays.items() if n.startswith(_EXTRA)}
-    record = Record(keys, matrix, counts, extra, {**json.loads(about["metadata"])})
-    if limit is None:
-        return record
-    return Record(
-        keys.first(limit),
-        matrix[:limit],
-        None if counts is None else counts[:limit],
-        {name: a[:limit] if a.shape[:1] == (len(keys),) else a for name, a in extra.items()},
-        record.metadata,
+def _read_arrays(
+    source: _Input, table: Table, limit: int | None, mapped: bool
+) -> tuple[Arrays, dict[str, list[int]]]:
+    """Return the arrays as ``limit`` cuts them, and the checksums of the blocks that were read."""
+    n_keys = table["matrix"].rows
+    kept = {name: entry.rows for name, entry in table.items()}
+    for name, entry in table.items():
+        by_key = name in ("matrix", "counts") or name.startswith("arrays/")
+        if limit is not None and by_key and entry.shape[:1] == [n_keys]:
+            kept[name] = min(limit, n_keys)
+    to_read = [name for name in table if not mapped or name in _ALWAYS_READ]
+    require_memory(
+        sum(kept[name] * table[name].row_bytes for name in to_read),
+        "its arrays",
+        "use limit= (--limit), or mmap=True (--mmap) on a file that is not compressed",
     )
+    pages = mmap.mmap(source.file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
+    arrays, checksums, crc32 = Arrays(), dict[str, list[int]](), None
+    for name, entry in table.items():
+        start, data = source.position, pages
+        if name in to_read:
+            crc32 = crc32 or _crc32_for({name: table[name] for name in to_read})
+            data, checksums[name] = _read_rows(source, entry, kept[name], crc32)
+        shape = [kept[name], *entry.shape[1:]] if entry.shape else []
+        arrays[name] = np.ndarray(shape, _DTYPES[entry.dtype], data, start if data is pages else 0)
+        source.skip(start + entry.n_bytes - source.position)
+    if source.file.read(1):  # this is also when a decompressor compares its own checksum
+        raise _Damaged("more bytes follow its end")
+    return arrays, checksums
+
+
+def _read_rows(
+    source: _Input, entry: _Entry, n_rows: int, crc32: Callable[[Any], int]
+) -> tuple[Any, list[int]]:
+    """Read the blocks that hold the first rows, and sum each while it is still in the cache."""
+    step = entry.blocks.step * entry.row_bytes
+    n_blocks = len(range(0, n_rows, entry.blocks.step)) if entry.n_bytes else 0
+    n_bytes = min(n_blocks * step, entry.n_bytes)
+    memory = np.empty(n_bytes + _ALIGNMENT, np.uint8)
+    data = memory[-memory.ctypes.data % _ALIGNMENT :][:n_bytes]
+    return data, [crc32(source.fill(data[i * step :][:step].data)) for i in range(n_blocks)]
+
+
+def _verify(table: Table, found: dict[str, list[int]], stored: Iterable[int]) -> None:
+    rest = list(stored)
+    for name in sorted(table.keys() - {"checksums"}):
+        ours = found.get(name, [])
+        if ours != rest[: len(ours)]:
+            raise _Damaged(f"{name!r} does not match its checksum")
+        del rest[: len(table[name].blocks)]
+
+
+def _record(arrays: Arrays, n_keys: int, metadata: str | bytes) -> Record:
+    def group(prefix: str) -> Arrays:
+        return {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+
+    keys, matrix, counts = (
+        PackedKeys(arrays["keys"].tobytes()),
+        arrays["matrix"],
+        arrays.get("counts"),
+    )
+    if matrix.dtype != np.float32 or (counts is not None and counts.dtype != np.int64):
+        raise _Damaged("its matrix must be float32 and its counts int64")
+    if len(keys) != n_keys:
+        raise _Damaged(f"{len(keys):,} keys do not fit a matrix of {n_keys:,} rows")
+    try:
+        about, keys = {**json.loads(metadata)}, keys.first(len(matrix))
+        return Record(keys, matrix, counts, group("arrays/"), about, group("extras/"))
+    except ValueError as error:
+        raise _Damaged(str(error)) from None

@@ -13,9 +13,11 @@ from w2v._arrays import Floats, Int64s
 class Record:
     """Distinct keys and their rows. Only the .w2v format stores the fields after ``matrix``.
 
-    From a .w2v file, the arrays are read-only memory maps whose values have not been looked at,
-    and ``keys`` is a ``PackedKeys``, which decodes nothing in advance. For a million keys,
-    ``len`` and ``keys[row]`` are instant, ``index`` scans for a few milliseconds, and
+    ``limit`` cuts those of ``arrays`` that have as many rows as there are keys. An array whose rows
+    are something else, such as n-grams or dimensions, belongs in ``extras``, which is never cut.
+
+    From a .w2v file, ``keys`` is a ``PackedKeys``, which decodes nothing in advance. For a million
+    keys, ``len`` and ``keys[row]`` are instant, ``index`` scans for a few milliseconds, and
     ``list(keys)`` takes over 0.1 s: build a dict only once look-ups prove to be many.
 
     From any other file, ``keys`` is a list of strings, and ``matrix`` is finite, C-contiguous
@@ -27,6 +29,7 @@ class Record:
     counts: Int64s | None = None
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
+    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         rows, shape = len(self.keys), self.matrix.shape

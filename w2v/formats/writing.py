@@ -12,8 +12,8 @@ from w2v.formats._print import print_rows
 from w2v.formats.layout import MAX_DIM, show
 from w2v.formats.source import BLOCK_BYTES, MAX_ROW_BYTES, MAX_THREADS
 
-# At the very start of a file, readers take these for a byte order mark, bzip2 and zip.
-_SIGNATURES = ("\ufeff", "BZh", "PK\x03\x04", "\0")
+# At the very start of a file, readers take these for a byte order mark, bzip2, zip and zstd.
+_SIGNATURE = re.compile("\ufeff|BZh|PK\x03\x04|\0|[P-_]\\*M\x18")
 _PRINTED_BYTES = 16  # the longest number and its separator
 
 
@@ -40,7 +40,7 @@ def encode_words(
     if format != "projector" and len(set(words)) < len(words):
         word = Counter(words).most_common(1)[0][0]
         raise ValueError(f"two keys would both be written as {word!r}; save as .w2v")
-    if format == "glove" and (not words or words[0].startswith(_SIGNATURES)):
+    if format == "glove" and (not words or _SIGNATURE.match(words[0])):
         start = f"the key {words[0]!r}" if words else "no rows"
         raise ValueError(f"a file that starts with {start} cannot be read back without a header")
     try:

@@ -52,7 +52,7 @@ class Checkpoint:
         self._identity = ours = json.loads(json.dumps(identity))
         if self._saved is None:
             return Position()
-        saved, self._saved = self._saved, None  # Windows cannot replace a file that is mapped
+        saved, self._saved = self._saved, None  # so that its memory is freed
         entry = saved.metadata["checkpoint"]
         theirs = entry["identity"]
         if differing := [name for name in ours | theirs if ours.get(name) != theirs.get(name)]:
@@ -66,7 +66,8 @@ class Checkpoint:
                 raise self._refusal("is damaged: its tables do not fit its settings")
             for rows in row_blocks(array):
                 array[rows] = stored[rows]
-        if _checksum(state) != entry["checksum"]:
+        # A file of version 1 has no checksums of its own, but has this digest of the tables.
+        if "checksum" in entry and digest(list(state), state.values()) != entry["checksum"]:
             raise self._refusal("is damaged: its tables do not match their checksum")
         position = Position(**entry["position"])
         self._steps = entry["steps"] if position.step else None
@@ -82,12 +83,7 @@ class Checkpoint:
         """Write ``vectors``, so that the file loads like any other, and the rest of ``state``."""
         began, visible = time.monotonic(), _visible(vectors)
         rest = {_PREFIX + name: a for name, a in state.items() if a is not visible.get(name)}
-        entry = {
-            "identity": self._identity,
-            "position": asdict(position),
-            "steps": self._steps,
-            "checksum": _checksum(state),
-        }
+        entry = {"identity": self._identity, "position": asdict(position), "steps": self._steps}
         metadata = vectors.metadata | {"checkpoint": entry}
         formats.write(replace(vectors, arrays=vectors.arrays | rest, metadata=metadata), self.path)
         now = time.monotonic()
@@ -104,10 +100,6 @@ def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
         for rows in row_blocks(array):
             sha.update(np.ascontiguousarray(array[rows]).data)
     return sha.hexdigest()[:12]
-
-
-def _checksum(state: State) -> str:
-    return digest(list(state), state.values())
 
 
 def _visible(vectors: Record) -> State:

@@ -83,6 +83,7 @@ class WordVectors(Mapping[Key, Floats]):
             matrix=self._matrix,
             counts=None if record.counts is None else read_only(record.counts),
             arrays={name: read_only(array) for name, array in record.arrays.items()},
+            extras={name: read_only(array) for name, array in record.extras.items()},
         )
         self._split = split
         self._vocabulary = Vocabulary(record.keys, self._record.counts, rules)
@@ -165,7 +166,7 @@ class WordVectors(Mapping[Key, Floats]):
     def similarity(self, a: Term, b: Term) -> float:
         """Give the cosine of two words or vectors, in [-1, 1]. A zero vector scores 0."""
         cosine = _search.cosine(self._term(a)[0], self._term(b)[0])
-        if math.isnan(cosine):  # only a damaged memory-mapped file gets this far
+        if math.isnan(cosine):  # only a damaged file that was not checked gets this far
             self._search.check()
         return cosine
 
