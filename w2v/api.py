@@ -36,6 +36,7 @@ def train(
     min_count: int | None = None,
     max_vocab_size: int | None = None,
     split: Split | None = None,
+    unit: str | None = None,
     column: str | None = None,
     encoding: str | None = None,
     phrases: int | None = None,

@@ -18,7 +18,7 @@ MAX_EMBED_DIM = 65_536
 MAX_NEGATIVES = 100_000
 MAX_THREADS = 1024
 WEIGHT_EXPONENT = 0.75  # in GloVe, a count X has the weight min(1, X / x_max) ** this
-SPLITS = ("words", "whitespace", "ascii", "chars", "jieba")
+SPLITS = ("natural", "words", "whitespace", "ascii", "chars", "jieba")
 
 # A setting's group says where it goes, and how a checkpoint knows that it has changed.
 TEXT = "text"  # to the reader; a checkpoint holds a digest of the corpus that results
@@ -131,7 +131,9 @@ class Settings:
     # The order is that of ``config`` and of the help.
     # fmt: off
     split: str | Callable[[str], Iterable[str]] | None = setting(TEXT, (check_split, "NAME"),
-        "words (default), whitespace, ascii, chars, jieba or, in Python, a function")
+        "natural (default), words, whitespace, ascii, chars, jieba or, in Python, a function")
+    unit: str | None = setting(TEXT, choice("line", "paragraph", "file"),
+        "what makes one sequence in a text file: line (default), paragraph or file")
     column: str | None = setting(TEXT, (_name, "NAME"),
         "the column of a CSV, TSV or JSON Lines file to read")
     encoding: str | None = setting(TEXT, (_encoding, "NAME"),

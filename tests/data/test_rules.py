@@ -1,13 +1,16 @@
+import copy
 import json
 import pickle
 import re
 import sys
+import threading
 import unicodedata
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import w2v
 from w2v.data import rules as rules_module
 from w2v.data.reader import read_corpus
 from w2v.data.rules import TextRules
@@ -20,7 +23,7 @@ texts = st.text(st.sampled_from(TRICKY) | st.characters(codec="utf-8"), max_size
 
 
 def plain_words(line):
-    """The default rule, written the slow and obvious way."""
+    """The split "words", written the slow and obvious way."""
     words = [""]
     for c in line:
         kind = "M" if "\u1160" <= c <= "\u11ff" else unicodedata.category(c)[0]
@@ -77,8 +80,10 @@ def test_every_character_with_a_case_or_a_decomposition():
     ]
     forms = [form for c in changing for form in (c, unicodedata.normalize("NFD", c))]
     text = " ".join(f"a{form}" for form in [*forms, "한", "\u1112\u1161\u11ab", "하\u11ab"])
-    corpus, _ = read_corpus([text], min_count=1)
+    corpus, _ = read_corpus([text], min_count=1, split="words")
     assert [corpus.words[i] for i in corpus.ids[:-1]] == plain_words(text)
+    corpus, rules = read_corpus([text], min_count=1, split="natural")
+    assert [corpus.words[i] for i in corpus.ids[:-1]] == rules.tokens(text)
 
 
 @pytest.mark.parametrize(
@@ -91,14 +96,14 @@ def test_queries_are_normalised_as_the_text_was(split, expected):
 
 def test_phrases_apply_in_passes_and_survive_saving():
     rules = TextRules("words", ((("new", "york"), ("york", "city")), (("new_york", "city"),)), 3)
-    for copy in (
+    for again in (
         TextRules.from_dict(json.loads(json.dumps(rules.to_dict()))),
         pickle.loads(pickle.dumps(rules)),
     ):
-        assert (copy, copy.min_count) == (rules, 3)
-        assert copy.tokens("New York City, york city") == ["new_york_city", "york_city"]
-        assert copy.normalise("New York") == "new_york"
-        assert copy.normalise("Old York") == "old york"
+        assert (again, again.min_count) == (rules, 3)
+        assert again.tokens("New York City, york city") == ["new_york_city", "york_city"]
+        assert again.normalise("New York") == "new_york"
+        assert again.normalise("Old York") == "old york"
     assert rules.tokens_batch([]) == []
 
 
@@ -117,7 +122,7 @@ def test_a_function_must_be_passed_again_only_to_split_text():
 
 
 def test_clear_errors(monkeypatch):
-    with pytest.raises(ValueError, match="one of words, whitespace"):
+    with pytest.raises(ValueError, match="one of natural, words, whitespace"):
         TextRules("word")
     with pytest.raises(ValueError, match="damaged"):
         TextRules.from_dict({"split": "words", "phrases": [[1]]})
@@ -129,3 +134,29 @@ def test_clear_errors(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     with pytest.raises(ImportError, match="pip install rjieba"):
         read_corpus("never-opened.txt", split="jieba")
+
+
+def test_vectors_with_any_split_function_can_go_to_another_process():
+    vectors = w2v.train(["a|b|c"], split=lambda text: text.split("|"), embed_dim=4, epochs=1)
+    sent = pickle.loads(pickle.dumps(vectors))
+    assert sent == vectors
+    assert sent.rules.tokens("b|c") == ["b", "c"]
+
+    lock = threading.Lock()  # which nothing can pickle
+    vectors = w2v.train(["a b"], split=lambda text: lock and text.split(), embed_dim=4, epochs=1)
+    assert copy.deepcopy(vectors).rules.tokens("a b") == ["a", "b"]
+    sent = pickle.loads(pickle.dumps(vectors))
+    assert sent.most_similar("a") == vectors.most_similar("a")
+    with pytest.raises(ValueError, match="pass the same function again"):
+        sent.rules.tokens("a b")
+
+
+def test_config_says_how_the_text_was_read(saved):
+    path = saved("".join(f"a{i} New\nYork won't{i}\n\n" for i in range(9)))
+    vectors = w2v.train(path, phrases=1, unit="paragraph", embed_dim=4, epochs=1)
+    config = vectors.config
+    assert [config[name] for name in ("split", "phrases", "unit")] == ["natural", 1, "paragraph"]
+    assert w2v.train(path, **config) == vectors
+    assert w2v.train(path, start_from=vectors, **config).rules == vectors.rules
+    ids = w2v.train([[1, 2, 3]], embed_dim=4, epochs=1)
+    assert w2v.train([[1, 2, 3]], **ids.config) == ids

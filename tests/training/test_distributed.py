@@ -16,6 +16,7 @@ import w2v
 from w2v.cli import main
 from w2v.data.files import TextFile
 from w2v.data.sources import Files
+from w2v.settings import Settings
 from w2v.training.mpi.exchange import Schedule
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
@@ -102,6 +103,19 @@ def test_the_command_learns_what_one_process_does():
     assert "rare" in ours
     assert knows_topics(ours)
     assert ours.history[-1] == pytest.approx(alone.history[-1], rel=0.03)
+
+
+@mpi
+def test_ranks_read_paragraphs_and_natural_words_as_one_process_does():
+    Path("wrapped.txt").write_text(
+        "".join(f"won't AB-{i % 7}\n\n" for i in range(500)).replace(" ", "\n")
+    )
+    succeed(3, """
+for unit in ("paragraph", "file"):  # by lines, no word would have a context
+    vectors = train("wrapped.txt", unit=unit)
+    assert vectors.words == ["won't", *(f"ab-{i}" for i in range(7))]
+    assert vectors.counts.sum() == 1000
+""")  # fmt: skip
 
 
 @mpi
@@ -240,7 +254,11 @@ def test_mpi4py_is_needed_only_for_distributed_runs():
 
 
 def share_of(paths, index, n_shares, column=None):
-    return Files(paths, column, None).share(index, n_shares, lambda summary, problem: None).files
+    return (
+        Files(paths, Settings(column=column))
+        .share(index, n_shares, lambda summary, problem: None)
+        .files
+    )
 
 
 @pytest.mark.parametrize("size", [2, 3, 7, 40])

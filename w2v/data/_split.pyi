@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import final
 
 import numpy as np
@@ -8,6 +8,8 @@ from typing_extensions import Self
 from w2v._arrays import Doubles, Int64s
 from w2v.data._lexicon import Batch, Lexicon
 from w2v.data.characters import Traits
+
+def join_paragraphs(chunks: Iterable[bytes]) -> Iterator[bytes]: ...
 
 @final
 class Splitter:

@@ -12,15 +12,25 @@ import numpy as np
 cdef enum:
     STRIDE = WINDOW >> 1  # bytes split at a time: each may end both a word and a line
     HEAVIEST = 63
+    SHORT_RUN = 256  # characters; a longer run needs memory of its own
     SPACE = 32
     NEWLINE = 10
+    RETURN = 13
     # A character's entry: what it becomes (a space if it separates words), then its traits.
     CODE = 0x1FFFFF
     MARK = 1 << 21
     UNSTABLE = 1 << 22
     STACKS = 1 << 23
     WEIGHT_SHIFT = 24
-    KNOWN = 1 << 30
+    KIND_SHIFT = 26
+    NEEDS_CONTEXT = 1 << 30
+    KEYCAP = 0x20E3
+    ZERO_WIDTH_JOINER = 0x200D
+
+cdef enum:  # as characters.Kind, which explains them
+    GAP = 1
+    SIGN, JOINT, INVISIBLE, JOINER, MODIFIER, EMOJI, FLAG_LETTER
+    ATTACHED, LETTER, BOUND_LETTER, DIGIT
 
 
 cdef inline int decode(const uint8_t* p, Py_ssize_t left, uint32_t* code) noexcept nogil:
@@ -53,6 +63,41 @@ cdef inline void encode(uint32_t code, int width, uint8_t* out) noexcept nogil:
     out[0] = code if width == 1 else 0xF00 >> width | code
 
 
+cdef inline Py_ssize_t fold_ascii(
+    const uint8_t* text, Py_ssize_t n, const uint8_t* table, uint8_t* out
+) noexcept nogil:
+    """Fold eight bytes at a time for as long as the table is enough, and return how many."""
+    cdef uint64_t eight, following, stops
+    cdef uint64_t high_bits = 0x8080808080808080ULL
+    cdef uint8_t[8] folded
+    cdef Py_ssize_t i, at = 0
+    while at + 8 < n:
+        memcpy(&eight, text + at, 8)
+        if eight & high_bits:
+            break
+        for i in range(8):
+            folded[i] = table[text[at + i]]
+        memcpy(&eight, folded, 8)
+        # The table sets the high bit of what needs context, but before a blank nothing does.
+        # Adding 0x5F sets the high bit of every byte above a space.
+        memcpy(&following, text + at + 1, 8)
+        stops = eight & (following | following + 0x5F5F5F5F5F5F5F5FULL) & high_bits
+        eight &= ~high_bits
+        memcpy(out + at, &eight, 8)
+        if stops:
+            memcpy(folded, &stops, 8)
+            stops = 0
+            for i in range(8):
+                stops |= folded[i]
+                at += stops == 0
+            break
+        at += 8
+    return at
+
+
+include "natural.pxi"
+
+
 @cython.final
 cdef class Splitter:
     """One rule for splitting. It asks ``describe`` about each character when it first meets it."""
@@ -60,17 +105,21 @@ cdef class Splitter:
     cdef object describe
     cdef bint by_character
     cdef uint32_t* entries
-    cdef uint8_t[128] ascii
+    cdef uint8_t[128] ascii  # each character folded, with the high bit set if it needs context
+    cdef uint32_t[128] ascii_in_run  # its entry in a run, where punctuation is not yet a space
     cdef uint8_t[256] is_gap
 
     def __cinit__(self, describe, bint by_character):
-        cdef int code
+        cdef uint32_t code, entry
         self.describe, self.by_character = describe, by_character
         self.entries = <uint32_t*> calloc(0x110000, 4)  # pages cost nothing until touched
         if self.entries == NULL:
             raise MemoryError
         for code in range(128):
-            self.ascii[code] = self.learn(code) & CODE
+            self.ascii_in_run[code] = entry = self.learn(code)
+            if kind_of(&entry) in (SIGN, JOINT):
+                self.entries[code] = entry = entry - code + SPACE
+            self.ascii[code] = entry & CODE | (0x80 if entry & NEEDS_CONTEXT else 0)
         self.is_gap[SPACE] = self.is_gap[NEWLINE] = 1
 
     def __dealloc__(self):
@@ -79,8 +128,9 @@ cdef class Splitter:
     cdef uint32_t learn(self, uint32_t code) except 0 with gil:
         traits = self.describe(chr(code))
         self.entries[code] = (
-            KNOWN | ord(traits.folded) | MARK * traits.mark | UNSTABLE * traits.unstable
-            | STACKS * traits.stacks | traits.weight << WEIGHT_SHIFT
+            ord(traits.folded) | MARK * (traits.kind == ATTACHED) | UNSTABLE * traits.unstable
+            | STACKS * traits.stacks | traits.weight << WEIGHT_SHIFT | traits.kind << KIND_SHIFT
+            | NEEDS_CONTEXT * traits.needs_context
         )
         return self.entries[code]
 
@@ -89,23 +139,17 @@ cdef class Splitter:
 
     cdef int fold_into(self, const uint8_t* text, Py_ssize_t n, Buffer folded) except -1 nogil:
         """Lower the words, and leave only spaces and line feeds between them."""
-        cdef uint8_t* out = folded.extend((2 if self.by_character else 1) * n + 1)
+        cdef uint8_t* out = folded.extend(2 * n + 1)  # a space may follow every character
         cdef const uint8_t* p = text
         cdef const uint8_t* stop = text + n
         cdef const uint8_t* ascii = self.ascii
         cdef bint by_character = self.by_character
-        cdef uint64_t eight
         cdef uint32_t code = 0, entry
         cdef int _, width
         while p < stop:
-            while stop - p >= 8 and not by_character:
-                memcpy(&eight, p, 8)
-                if eight & 0x8080808080808080ULL:
-                    break
-                out[0], out[1], out[2], out[3] = ascii[p[0]], ascii[p[1]], ascii[p[2]], ascii[p[3]]
-                out[4], out[5], out[6], out[7] = ascii[p[4]], ascii[p[5]], ascii[p[6]], ascii[p[7]]
-                p += 8
-                out += 8
+            if not by_character:
+                n = fold_ascii(p, stop - p, ascii, out)
+                p, out = p + n, out + n
             for _ in range(8):
                 if p == stop:
                     break
@@ -115,9 +159,15 @@ cdef class Splitter:
                         raise UnicodeDecodeError("utf-8", b"", p - text, p - text + 1, "bad byte")
                 p += width
                 entry = self.entry(code)
-                if entry & MARK:  # it shares the fate of what it sits on
-                    if out == folded.data or self.is_gap[(out - 1)[0]]:
-                        continue
+                if entry & (MARK | NEEDS_CONTEXT):
+                    if not entry & MARK:
+                        if code >= 0x80 or p < stop and p[0] > SPACE:
+                            folded.size = out - folded.data
+                            p = self.fold_run(p - width, stop, folded)
+                            out = folded.data + folded.size
+                            break
+                    elif out == folded.data or self.is_gap[(out - 1)[0]]:
+                        continue  # a mark shares the fate of what it sits on
                 elif by_character and out != folded.data and not self.is_gap[(out - 1)[0]]:
                     out[0] = SPACE
                     out += 1
@@ -128,6 +178,68 @@ cdef class Splitter:
                 out += width
         folded.size = out - folded.data
         return 0
+
+    cdef const uint8_t* fold_run(
+        self, const uint8_t* p, const uint8_t* stop, Buffer folded
+    ) except NULL nogil:
+        """Fold by the whole natural rule up to the next gap, and return where that is.
+
+        The run begins with the word that ``folded`` ends in, which is taken back.
+        """
+        cdef uint8_t* end = folded.data + folded.size
+        cdef uint8_t* word = end
+        cdef uint32_t[SHORT_RUN] short_run
+        cdef uint32_t* run = short_run
+        cdef Py_ssize_t n = 0, room = SHORT_RUN
+        cdef const uint8_t* gap
+        while word > folded.data and not self.is_gap[(word - 1)[0]]:
+            word -= 1
+        try:
+            while True:
+                n = 0
+                self.read_run(word, end, run, &n, room)
+                gap = self.read_run(p, stop, run, &n, room)
+                if n < room:
+                    break
+                if run != short_run:
+                    free(run)
+                room *= 4
+                run = <uint32_t*> calloc(room, 4)
+                if run == NULL:
+                    with gil:
+                        raise MemoryError
+            run[n] = 0
+            folded.size = put_run(run, word) - folded.data
+        finally:
+            if run != short_run:
+                free(run)
+        return gap
+
+    cdef inline const uint8_t* read_run(
+        self, const uint8_t* p, const uint8_t* stop, uint32_t* run, Py_ssize_t* size,
+        Py_ssize_t room,
+    ) except NULL nogil:
+        """Add entries to ``run`` up to a gap or a bad byte, and return where that is."""
+        cdef uint32_t code = 0, entry
+        cdef Py_ssize_t n = size[0]
+        cdef int width
+        while p < stop and n < room:
+            width = decode(p, stop - p, &code)
+            if width == 0:
+                break
+            entry = self.ascii_in_run[code] if code < 0x80 else self.entry(code)
+            if kind_of(&entry) < ATTACHED:
+                if kind_of(&entry) == GAP:
+                    break
+                if kind_of(&entry) == JOINER and n and kind_of(run + n - 1) == JOINER:
+                    n -= 1  # typists repeat what they cannot see
+                elif code == KEYCAP and n and is_one_of(run + n - 1, b"0123456789#*"):
+                    run[n - 1] = code_of(run + n - 1) | EMOJI << KIND_SHIFT
+            run[n] = entry
+            n += kind_of(&entry) != INVISIBLE
+            p += width
+        size[0] = n
+        return p
 
     def fold(self, bytes text):
         cdef Buffer folded = Buffer()
@@ -173,7 +285,7 @@ cdef class Splitter:
         for at in range(n - 1, 0, -1):
             if decode(text + at, n - at, &code):
                 entry = self.entry(code)
-                if entry & CODE in (SPACE, NEWLINE):
+                if kind_of(&entry) == GAP:
                     return at
                 if self.by_character and not entry & MARK:
                     return at
@@ -203,8 +315,43 @@ cdef class Splitter:
                 entry = self.entry(code)
                 if entry & (UNSTABLE | previous & STACKS):
                     unstable[id] = True
-                weight += entry >> WEIGHT_SHIFT & 0xF
+                weight += entry >> WEIGHT_SHIFT & 3
                 previous = entry
             by_weight[0, min(weight, HEAVIEST)] += counts[id]
             by_weight[1, min(weight, HEAVIEST)] += <double> counts[id] * length
         return flags, totals[0], totals[1]
+
+
+def join_paragraphs(chunks):
+    """Turn each line end into spaces unless its line is blank. Every byte keeps its offset."""
+    cdef bint is_blank = True, after_return = False, is_end
+    cdef uint8_t* text
+    cdef Py_ssize_t at, n
+    cdef uint32_t code = 0
+    cdef int width
+    cdef bytearray data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        text, at, n = data, 0, len(data)
+        while at < n:
+            width, is_end = 1, text[at] in (RETURN, NEWLINE)
+            if after_return and text[at] == NEWLINE:
+                text[at] = SPACE
+            elif is_end:
+                after_return = text[at] == RETURN
+                text[at], is_blank = NEWLINE if is_blank else SPACE, True
+                at += 1
+                continue
+            elif is_blank:
+                width = decode(text + at, n - at, &code)
+                if width == 0 and n - at < 4:
+                    break  # the next chunk has the rest of this character
+                is_blank = width != 0 and (code == 0xFEFF or (<Py_UCS4> code).isspace())
+            else:
+                while at + width < n and text[at + width] > RETURN:
+                    width += 1
+            after_return = False
+            at += width
+        yield text[:at]
+        del data[:at]
+    yield bytes(data)

@@ -38,14 +38,15 @@ def read_corpus(
     given = Settings(**keywords)
     source = source if isinstance(source, Source) else as_source(source, given)
     settings = Settings(**{**source.defaults, **given.of(TEXT)})
-    if rules is not None and given.phrases:
+    if rules is not None and given.phrases not in (None, 0, len(rules.phrases)):
         raise ValueError("phrases= (--phrases) cannot be used: the saved model's own phrases apply")
     chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
     with progress_bar(bool(given.progress), desc="reading", leave=False, delay=0.5) as advance:
         scan = Scan(known, given.threads or 1, advance)
-        scan.must_be_text = given.split is not None and rules is None
+        # Token lists are recorded as "whitespace", so that split may be passed back with them.
+        scan.must_be_text = given.split not in (None, "whitespace") and rules is None
         with closing(scan.store):
             source.scan(scan, chosen)
             for pairs in chosen.phrases:
@@ -56,7 +57,7 @@ def read_corpus(
             min_count = min_count or default_min_count(int(scan.counts.sum()))
             if scan.has_token_lists:
                 chosen = rules or TextRules("whitespace")
-            for _ in range(given.phrases or 0):
+            for _ in range(0 if rules else given.phrases or 0):
                 if not (pairs := find_phrases(scan, min_count)):
                     break
                 join_phrases(scan, pairs)

@@ -1,6 +1,8 @@
 """How text becomes keys: the split, and the phrases learnt in training."""
 
+import pickle
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -32,10 +34,27 @@ class TextRules:
         if self.split is not None:
             check_split("split", self.split)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Take even a lambda to another process. What cannot go is left out, as from a file."""
+        if not callable(self.split):
+            return TextRules, (self.split, self.phrases, self.min_count)
+        import cloudpickle
+
+        try:
+            function = cloudpickle.dumps(self.split)
+        except (pickle.PicklingError, TypeError):  # it holds a lock, or a compiled tokenizer
+            function = pickle.dumps(None)
+        return _unpickled, (function, self.phrases, self.min_count)
+
     @property
     def lowers(self) -> bool:
         """Whether words are lower-cased and NFC-normalised."""
-        return self.split in ("words", "chars", "jieba")
+        return self.split in ("natural", "words", "chars", "jieba")
+
+    def normal_form(self, text: str) -> str:
+        """Finish the spelling of words under a split that ``lowers``."""
+        is_natural = self.split == "natural"
+        return characters.natural_form(text) if is_natural else characters.normal_form(text)
 
     def normalise(self, word: str) -> str:
         """Spell a query as training would have: ``Cat`` is ``cat``, ``New York`` ``new_york``."""
@@ -43,9 +62,14 @@ class TextRules:
             parts = self._split([word])[0]
             if len(parts) > 1 and len(joined := self.join(parts)) == 1:
                 return str(joined[0])
+        if self.split == "natural" and not word.isalnum():
+            # U.S. is u.s, but C++ is not c: a query may lose only a last full stop.
+            parts = self._split([word])[0]
+            if len(parts) == 1 and _count_signs(parts[0]) >= _count_signs(word.removesuffix(".")):
+                return parts[0]
         if self.split == "ascii":
             return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), word)
-        return characters.normal_form(word) if self.lowers else word
+        return self.normal_form(word) if self.lowers else word
 
     def tokens(self, text: str) -> list[str]:
         """Split one text into keys, with phrases joined."""
@@ -108,7 +132,7 @@ class TextRules:
         """Split one sentence with the user's function."""
         if not callable(self.split):
             raise ValueError(
-                "the model was trained with a split function, which a file cannot hold; "
+                "the model was trained with a split function, which could not be stored with it; "
                 "pass the same function again as split=, in Python"
             )
         text = one_line(text).removeprefix("\ufeff").strip()
@@ -125,12 +149,20 @@ class TextRules:
             return [self.call(text) for text in texts]
         folded = self.splitter().fold(to_utf8(self.segment("\n".join(map(one_line, texts)))))
         if self.lowers and not folded.isascii():
-            folded = characters.normal_form(folded)
+            folded = self.normal_form(folded)
         return [line.split() for line in folded.split("\n")]
 
     @cached_property
     def _passes(self) -> list[frozenset[Pair]]:
         return [frozenset(pairs) for pairs in self.phrases]
+
+
+def _unpickled(function: bytes, *others: Any) -> TextRules:
+    return TextRules(pickle.loads(function), *others)
+
+
+def _count_signs(text: str) -> int:
+    return sum(unicodedata.category(character)[0] in "PSZ" for character in text)
 
 
 def phrase(first: str, second: str) -> str:
@@ -151,7 +183,11 @@ def to_utf8(text: str) -> bytes:
 def _splitter(name: str) -> "Splitter":
     from w2v.data._split import Splitter
 
-    special = {"whitespace": characters.for_whitespace, "ascii": characters.for_ascii}
+    special = {
+        "natural": characters.for_natural,
+        "whitespace": characters.for_whitespace,
+        "ascii": characters.for_ascii,
+    }
     return Splitter(special.get(name, characters.for_words), name == "chars")
 
 

@@ -11,7 +11,7 @@ from w2v._arrays import Int32s, Int64s
 from w2v._machine import parallel_map
 from w2v.data import _ids
 from w2v.data._lexicon import MAX_WORD_BYTES, Batch, Lexicon, word_too_long
-from w2v.data.characters import is_unsegmented, normal_form
+from w2v.data.characters import is_unsegmented
 from w2v.data.corpus import SENTENCE_END
 from w2v.data.rules import TextRules, to_utf8
 from w2v.data.store import IdStore
@@ -150,7 +150,7 @@ class Scan:
                     self._survey(rules)
             n_blocks = min(2 * n_blocks, BLOCKS_PER_THREAD * threads)
         self._drain(finished)
-        self._normalise(self._survey(rules))
+        self._normalise(self._survey(rules), rules.normal_form)
 
     def rewrite(self, chunks: Iterable[Int32s]) -> None:
         """Replace the ids with edited chunks of the store, and count them afresh."""
@@ -180,7 +180,8 @@ class Scan:
         if not rules.lowers:
             return np.empty(0, np.int32)
         unstable, tokens, sizes = rules.splitter().survey(self.lexicon, self.counts)
-        if rules.split == "words" and is_unsegmented(tokens.tolist(), sizes.tolist()):
+        needs_spaces = rules.split in ("natural", "words")
+        if needs_spaces and is_unsegmented(tokens.tolist(), sizes.tolist()):
             raise ValueError(
                 "the text is mostly in a script written without spaces, so whole clauses would be "
                 "learnt as words; use --split jieba (split='jieba') for Chinese, --split chars or "
@@ -189,7 +190,7 @@ class Scan:
             )
         return np.flatnonzero(unstable).astype(np.int32)
 
-    def _normalise(self, suspects: Int32s) -> None:
+    def _normalise(self, suspects: Int32s, normal_form: Callable[[str], str]) -> None:
         """Finish what the splitter's table cannot do, once for each distinct word."""
         if not len(suspects):
             return

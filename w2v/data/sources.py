@@ -12,9 +12,10 @@ from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, Text
 from w2v.data.sentences import add_sequences, peek
 from w2v.data.shares import Agree, share_of_files, share_of_sentences
+from w2v.data.units import join_chunks, join_lines
 from w2v.settings import Settings
 
-_TEXT_DEFAULTS = {"split": "words"}
+_TEXT_DEFAULTS = {"split": "natural"}
 
 
 class Source(ABC):
@@ -37,15 +38,17 @@ class Files(Source):
 
     defaults = _TEXT_DEFAULTS
 
-    def __init__(self, paths: Sequence[Any], column: str | None, encoding: str | None) -> None:
-        self.paths, self._column, self._encoding = paths, column, encoding
+    def __init__(self, paths: Sequence[Any], settings: Settings) -> None:
+        self.paths, self._settings = paths, settings
+        if settings.column is not None:
+            _refuse_unit(settings, "each cell of a column")
 
     @cached_property
     def files(self) -> list[TextFile]:
-        return [TextFile(path, self._encoding) for path in list_files(self.paths)]
+        return [TextFile(path, self._settings.encoding) for path in list_files(self.paths)]
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
-        files, column = self.files, self._column
+        files, column, unit = self.files, self._settings.column, self._settings.unit
         if tables := [file for file in files if column is not None or file.is_table]:
             from w2v.data.tables import read_column
 
@@ -54,13 +57,15 @@ class Files(Source):
                 return add_sequences(scan, cells, rules)
             next(cells, None)  # raises the error that lists the columns, unless all are empty
         if isinstance(rules.split, str):
-            scan.add_texts((Text(file.utf8_chunks(), file.undecodable) for file in files), rules)
+            texts = (Text(join_chunks(f.utf8_chunks(), unit), f.undecodable) for f in files)
+            scan.add_texts(texts, rules)
         else:
-            add_sequences(scan, chain.from_iterable(file.lines() for file in files), rules)
+            units = chain.from_iterable(join_lines(file.lines(), unit) for file in files)
+            add_sequences(scan, units, rules)
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Files":
-        part = Files(self.paths, self._column, self._encoding)
-        part.files = share_of_files(part.files, self._column, index, n_shares, agree)
+        part = Files(self.paths, self._settings)
+        part.files = share_of_files(part.files, self._settings, index, n_shares, agree)
         return part
 
 
@@ -82,16 +87,25 @@ class Sentences(Source):
 def as_source(corpus: object, settings: Settings) -> Source:
     """Tell what kind of input ``corpus`` is. Of an iterator, this reads the first item."""
     if isinstance(corpus, str | os.PathLike):
-        return Files([corpus], settings.column, settings.encoding)
+        return Files([corpus], settings)
     if not isinstance(corpus, Source):
         first, items = peek(_iterable(corpus))
         if first and isinstance(first[0], os.PathLike):
-            return Files(list(items), settings.column, settings.encoding)
+            return Files(list(items), settings)
         corpus = Sentences(_unless_names(items) if first and isinstance(first[0], str) else items)
     if settings.column is not None or settings.encoding is not None:
         option = "column" if settings.column is not None else "encoding"
         raise ValueError(f"{option}= applies to files, not to sentences given in Python")
+    _refuse_unit(settings, "each sentence given in Python")
     return corpus
+
+
+def _refuse_unit(settings: Settings, sequence: str) -> None:
+    if settings.unit not in (None, "line"):
+        raise ValueError(
+            f"unit={settings.unit!r} (--unit) joins the lines of plain text files; "
+            f"{sequence} is already one sequence, whatever line breaks it holds"
+        )
 
 
 def _iterable(corpus: object) -> Iterable[Any]:

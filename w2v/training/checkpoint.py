@@ -44,6 +44,12 @@ class Checkpoint:
         return self._saved.metadata["config"]["threads"] if self._saved else None
 
     @property
+    def split(self) -> str | None:
+        """The name of the saved run's split, which need not be today's default."""
+        name = self._saved.metadata["text"]["split"] if self._saved else None
+        return None if name == "function" else name
+
+    @property
     def due(self) -> bool:
         return time.monotonic() >= self._next_save
 

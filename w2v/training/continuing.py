@@ -60,7 +60,7 @@ class Start:
                     raise ValueError(
                         f"start_from has words with capitals, such as {word!r}, which lower-cased "
                         "text would never reach; pass split='whitespace' (or token lists, or a "
-                        "split function) to keep the case, or split='words' to lower it anyway"
+                        "split function) to keep the case, or split='natural' to lower it anyway"
                     )
         if corpus.counts[: len(old)].any():
             return

@@ -64,9 +64,10 @@ class Plan:
                     f"{target} would replace, or later be read as, text of the corpus {path}; "
                     "write somewhere else"
                 )
+        saved_split = self.team.from_leader(self.checkpoint.split if self.checkpoint else None)
         corpus, rules = self.team.read(
             source,
-            **given.of(TEXT),
+            **{"split": saved_split} | given.of(TEXT),
             threads=min(given.threads or 1, usable_cores()),
             progress=given.progress,
             rules=start.vectors.rules if start else None,

@@ -98,9 +98,11 @@ class Run:
             counts, arrays = self._update.total_counts, arrays if self._update.has_output else {}
         elif self._settings.table == "sum":
             matrix += output
+        text = self._rules.to_dict()
+        reading = text | {"phrases": len(text["phrases"]), "unit": self._settings.unit or "line"}
         metadata = {
-            "text": self._rules.to_dict(),
-            "config": self._settings.of(MODEL) | {"min_count": self._rules.min_count},
+            "text": text,
+            "config": self._settings.of(MODEL) | reading,
             "history": list(self._position.history),
         }
         return Record(self._corpus.words, matrix, counts, arrays, metadata)

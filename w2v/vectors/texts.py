@@ -59,7 +59,7 @@ def _guess_words(vocabulary: Vocabulary, texts: list[str]) -> list[list[str]]:
     """Split texts for imported vectors, whose files do not say how their text was split.
 
     A run between blanks counts as it is, or else without the punctuation around it, or else as
-    the default rules split it: ``U.S.``, ``Paris`` from ``Paris,``, and ``the`` from ``The``.
+    the split "words" cuts it: ``U.S.``, ``Paris`` from ``Paris,``, and ``the`` from ``The``.
     """
     runs = [text.split() for text in texts]
     known = vocabulary.rows

@@ -90,8 +90,13 @@ class WordVectors(Mapping[Key, Floats]):
         self._search = Search(self._matrix, record.keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        restore = partial(type(self).from_record, split=self._split)
+        # The rules know how to pickle a function.
+        restore = partial(type(self)._restore, TextRules(self._split))
         return restore, (replace(self._record, keys=self.words),)
+
+    @classmethod
+    def _restore(cls, rules: TextRules, record: Record) -> WordVectors:
+        return cls.from_record(record, split=rules.split)
 
     @property
     def record(self) -> Record:
