@@ -6,6 +6,11 @@ from numbers import Integral, Real
 from typing import TypeVar
 
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
+# Ends the error for a key of another type.
+HOW_TO_CONVERT = (
+    "; convert a UUID or a date with str(), a whole float with int() once missing values are "
+    "dropped, and Arrow data with to_pylist()"
+)
 
 Choice = TypeVar("Choice", bound=str)
 Number = TypeVar("Number", int, float)

@@ -39,6 +39,7 @@ def train(
     unit: str | None = None,
     column: str | None = None,
     encoding: str | None = None,
+    skip_bad_lines: bool | None = None,
     phrases: int | None = None,
     start_from: WordVectors | formats.StrPath | None = None,
     freeze: bool | Iterable[str | int] | None = None,
@@ -84,6 +85,7 @@ def load(
     *,
     limit: int | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     strict: bool = False,
     partial: bool = False,
     mmap: bool = False,
@@ -95,6 +97,12 @@ def load(
     code. The other keywords are those of ``w2v.formats.read``.
     """
     record = formats.read(
-        path, limit=limit, format=format, strict=strict, partial=partial, mmap=mmap
+        path,
+        limit=limit,
+        format=format,
+        encoding=encoding,
+        strict=strict,
+        partial=partial,
+        mmap=mmap,
     )
     return WordVectors.from_record(record, split=split)

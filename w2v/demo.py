@@ -64,7 +64,8 @@ def run(flags: argparse.Namespace) -> None:
 
     # The original reads bytes, valid UTF-8 or not, and any beyond ASCII only separates words.
     as_bytes = flags.split == "ascii" and flags.encoding == "utf-8"
-    text = "".join(TextFile(flags.corpus_file, "latin-1" if as_bytes else flags.encoding).lines())
+    with TextFile(flags.corpus_file, "latin-1" if as_bytes else flags.encoding).open() as file:
+        text = "".join(file.lines())
     tokenizer = WordTokenizer.from_text(text, split=flags.split)
     sentences = tokenizer.tokenize_sentences(text)
     model = Word2Vec(tokenizer.vocab_size, config)

@@ -95,16 +95,21 @@ def _name(name: str, value: object) -> str:
     return value
 
 
-def _encoding(name: str, value: object) -> object:
+def check_encoding(name: str, value: object) -> str:
+    codec = _name(name, value)
     try:
-        "".encode(_name(name, value) or "utf-8")
+        "".encode(codec or "utf-8")
     except LookupError:
         raise ValueError(f"there is no text {name} named {value!r}") from None
-    return value
+    return codec
 
 
 def _passes(name: str, value: object) -> int:
     return whole_number(name, 1 if value is True else value or 0, 0)
+
+
+def _min_count(name: str, value: object) -> int:
+    return max(whole_number(name, value, 0), 1)  # both keep every word
 
 
 def _callback(name: str, value: object) -> object:
@@ -136,11 +141,13 @@ class Settings:
         "what makes one sequence in a text file: line (default), paragraph or file")
     column: str | None = setting(TEXT, (_name, "NAME"),
         "the column of a CSV, TSV or JSON Lines file to read")
-    encoding: str | None = setting(TEXT, (_encoding, "NAME"),
+    encoding: str | None = setting(TEXT, (check_encoding, "NAME"),
         "of the files (default: UTF-8, or as a byte-order mark says)")
+    skip_bad_lines: bool | None = setting(TEXT, SWITCH,
+        "leave out lines of a file that do not decode or parse, and count them (default: stop)")
     phrases: int | None = setting(TEXT, (_passes, "N"),
         "passes that join collocations such as new_york (default: none)")
-    min_count: int | None = setting(TEXT, whole(1, inf),
+    min_count: int | None = setting(TEXT, (_min_count, "N"),
         "leave out rarer words (default: 5, less for a small corpus)")
     max_vocab_size: int | None = setting(TEXT, whole(1, inf),
         "keep only this many words (default: no limit)")

@@ -128,7 +128,7 @@ def test_plot(run):
         ("similar m.w2v 2", 1, "'2' is not in the vocabulary"),
         ("similar m.w2v man -k -1", 1, "top_k must be at least 0"),
         ("info absent.w2v", 1, "absent.w2v: No such file or directory"),
-        ("evaluate m.w2v m.w2v", 1, "m.w2v is not utf-8 text"),
+        ("evaluate m.w2v m.w2v", 1, "m.w2v is a .w2v or safetensors file"),
         ("convert m.w2v m.w2v --limit 1", 1, "is the file being converted"),
         ("convert absent.vec out.csv", 1, "cannot tell a format"),
         ("plot m.w2v man --loss -o a.png", 1, "--loss draws no map"),

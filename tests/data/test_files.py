@@ -121,7 +121,7 @@ def test_unmarked_wide_text_is_not_read_as_letters(read, saved, encoding, text, 
 
 
 def test_binary_data_is_refused_in_an_encoding_that_takes_any_byte(read, saved):
-    with pytest.raises(ValueError, match="NUL character"):
+    with pytest.raises(ValueError, match="type PNG, not text"):
         read(saved(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), encoding="latin-1")
 
 

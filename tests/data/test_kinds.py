@@ -2,6 +2,7 @@ import gzip
 import io
 import pickle
 import tarfile
+import uuid
 import zipfile
 
 import numpy as np
@@ -83,3 +84,97 @@ FOREIGN = {
 @pytest.mark.parametrize("what", FOREIGN)
 def test_foreign_files_are_named(saved, what):
     assert what in kinds.kind_of(saved(FOREIGN[what])).what
+
+
+@pytest.mark.parametrize("what", FOREIGN)
+@pytest.mark.parametrize("options", [{}, {"encoding": "latin-1"}, {"column": "text"}])
+def test_a_foreign_corpus_is_refused_by_name(read, saved, what, options):
+    with pytest.raises(ValueError, match=f"corpus.txt is .*{what}.*, not text; ."):
+        read(saved(FOREIGN[what]), **options)
+
+
+@pytest.mark.parametrize("what", FOREIGN)
+def test_vectors_and_test_sets_name_it_alike(saved, what):
+    for use in (w2v.load, w2v.WordVectors(["a"], [[1]]).evaluate):
+        with pytest.raises(ValueError, match=f"corpus.txt.* is .*{what}"):
+            use(saved(FOREIGN[what]))
+
+
+def test_a_zip_of_one_file_is_that_file(read, saved):
+    data = zipped(**{"in/": "", "in/text8": "a b c", "__MACOSX/in/._text8": "\0"})
+    assert read(saved(data, "text8.zip")) == [["a", "b", "c"]]
+    with pytest.raises(ValueError, match="zip archive is cut"):
+        read(saved(data[:-30]))
+    with pytest.raises(ValueError, match="is a table; choose"):
+        read(saved(zipped(**{"a.csv": "id,text\n1,a b\n"}), "a.zip"))
+    assert w2v.load(saved(zipped(a="ox 1 2\n"), "a.zip")).words == ["ox"]
+
+
+@pytest.mark.parametrize("split", ["words", str.split])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_wikipedia_extracts(read, saved, tiny_buffers, split, end):
+    path = saved('{"id": "0", "text": "otters swim\\nin caf\\u00e9s"}' + end, "wiki_00")
+    with pytest.raises(ValueError, match=r"choose one with column=.*'id', 'text'"):
+        read(path, split=split)
+    assert read(path, column="text", split=split) == [["otters", "swim", "in", "cafés"]]
+    article = '<doc id="0" url="https://a.org/?curid=0" title="A > B">\notters swim\n\n</doc>\n'
+    path = saved((article * 2).replace("\n", end).rstrip(), "wiki_01")
+    assert read(path, split=split) == [["otters", "swim"]] * 2
+
+
+def test_what_is_plainly_not_the_corpus_is_left_out(read, saved, tmp_path):
+    saved("a b", "a.txt"), saved("c d", "in/b.txt"), saved("about", "README.md")
+    vectors = w2v.WordVectors(list("abc"), np.eye(3) + 0.5)
+    for name in ("old.vec", "old.bin", "old.w2v"):
+        vectors.save(tmp_path / name)
+    vectors.plot(tmp_path / "map.html")
+    saved(FOREIGN["PNG"], "a.png"), saved(FOREIGN["PDF"], "a.pdf")
+    (tmp_path / "link").symlink_to("gone")
+    with pytest.warns(UserWarning, match="left out 8 file.*a.png.*dead link.*old.vec") as caught:
+        assert read(tmp_path) == [["a", "b"], ["c", "d"]]
+    assert len(caught) == 1
+    assert read(str(tmp_path / "*.txt")) == [["a", "b"]]
+    assert read(str(tmp_path / "**" / "*.txt")) == [["a", "b"], ["c", "d"]]
+    assert read(tmp_path / "README.md") == read(str(tmp_path / "*.md")) == [["about"]]
+    with pytest.raises(ValueError, match=r"old\.vec is a vector file, not text.*start_from"):
+        read(tmp_path / "old.vec")
+    with pytest.raises(ValueError, match=r"no file of the corpus can be read.*PDF"):
+        read(str(tmp_path / "*.pdf"))
+    with pytest.raises(FileNotFoundError):
+        read(str(tmp_path / "*.absent"))
+
+
+def test_notes_beside_tables_are_left_out(read, saved, tmp_path):
+    saved('{"text": "a b"}', "a.jsonl"), saved("text\nabout", "README"), saved("to do", "notes.txt")
+    saved(FOREIGN["JSON document"], "dataset_info.json")
+    with pytest.warns(UserWarning, match="left out 3 file"):
+        assert read(tmp_path, column="text") == [["a", "b"]]
+    with pytest.raises(ValueError, match="no column 'txet'"):
+        read(tmp_path, column="txet")
+
+
+@pytest.mark.parametrize("split", ["words", str.split])
+def test_lines_that_do_not_decode_can_be_skipped(read, saved, tiny_buffers, split):
+    path = saved("un café\n".encode() + b"a caf\xe9 here\r\nb c\n\xff")
+    with pytest.raises(ValueError, match="--skip-bad-lines"):
+        read(path, split=split)
+    with pytest.warns(UserWarning, match=r"skipped 2 bad line.*a caf\? here"):
+        assert read(path, split=split, skip_bad_lines=True) == [["un", "café"], ["b", "c"]]
+
+
+def test_sentences_may_end_in_a_files_name(read):
+    assert read(["please open notes.txt", "then read data.csv"])[1][:2] == ["then", "read"]
+
+
+def test_a_min_count_of_0_keeps_every_word(read):
+    assert read([["a"] * 200_000 + ["b"]], min_count=0)[0][-1] == "b"
+
+
+@pytest.mark.parametrize("key", [uuid.UUID(int=7), 7.0])
+def test_other_keys_are_told_how_to_convert(read, key):
+    vectors = w2v.WordVectors([7], [[1]])
+    for use in (lambda: read([[key]]), lambda: w2v.WordVectors([key], [[1]])):
+        with pytest.raises(TypeError, match=r"str\(\).*int\(\).*to_pylist"):
+            use()
+    with pytest.raises(TypeError, match=r"str\(\)"):
+        vectors.most_similar(key)

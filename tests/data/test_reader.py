@@ -140,7 +140,7 @@ def test_saved_rules_apply_as_they_are(read):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_count": 0}, "min_count must be at least 1"),
+        ({"min_count": -1}, "min_count must be at least 0"),
         ({"min_count": 2.5}, "min_count must be a whole number"),
         ({"max_vocab_size": 0}, "max_vocab_size"),
         ({"threads": 0}, "threads"),

@@ -1,6 +1,10 @@
+import csv
 import gzip
+import tracemalloc
 
 import pytest
+
+from w2v.data import tables
 
 TOKENS = [["red", "fox", "ran"], ["the", "text", "here"]]
 CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
@@ -22,10 +26,12 @@ CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
         ("a.csv", "text,,\nExported,today,\n,,\n" + CLEAN),
         ("a.csv", ",text\n0,Red fox ran\n,text\n1,the text here\n"),
         ("a.csv", "id,text,\n0,Red fox ran,\n1,the text here,\n"),
-        ("a.csv", 'Title\ntext\nRed, fox; ran\n"the text\nhere"\n'),
+        ("a.csv", 'Title\n\ntext\nRed, fox; ran\n"the text\nhere"\n'),
         ("a.csv", "text\nRed,fox ran\nthe,text,here\n"),
         ("a.tsv", 'id\ttext\n1\t"Red\nfox ran"\n2\t"the\ttext here"\n'),
         ("a.tsv", 'id\ttext\n1\t"Red fox ran\n2\tthe text here"\n'),
+        ("a.tsv", 'id\ttext\n1\t"Red fox ran\n\n2\tthe text here"\n'),
+        ("a.jsonl", '{"Text": "Red fox ran"}\n{"TEXT": "no", "text": "the text here"}'),
         ("a.tsv", 'by\ttext\n"Al\tRed fox ran\nBo"\tthe text here\n'),
         ("a.jsonl", '{"text": "Red fox ran"}\n{"text": NaN}\n{"text": "the text here"}'),
         ("a.tsv", 'id\ttext\n1\t"Red" fox ran\n2\t"the text here\n'),
@@ -62,7 +68,10 @@ def test_the_columns_are_listed(read, saved, name, content, column):
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "at byte 56"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not a JSON object"),
-        ("a.json", '[{"text": "a"}]', "line 1: not a JSON object"),
+        ("a.json", '[{"text": "a"}]', "is a JSON document, not text.*JSON Lines"),
+        ("a.csv", "review\ngood\ntext\nbad\n", "no column 'text'.*'review'$"),
+        ("a.csv", "review\ngood\n\ntext\nbad\ntext, more\na\nb\n", "no column 'text'.*'review'$"),
+        ("a.jsonl", '{"body": "a"}\n' * 9 + '{"text": "b"}', "9 of 10 rows have no column.*'body'"),
         ("a.jsonl", '{"text": 5}', "line 1: 'text' is 5"),
     ],
 )
@@ -73,6 +82,58 @@ def test_a_doubtful_table_names_the_cause(read, saved, name, content, message):
 
 def test_a_long_cell(read, saved):
     assert read(saved("id,text\n1," + "a " * 100_000, "a.csv"), column="text") == [["a"] * 100_000]
+    assert csv.field_size_limit() == 131_072  # the host program's limit is as it was
+
+
+def test_commas_in_a_lone_column_are_text(read, saved):
+    path = saved('text\nhello, world\nsay,  "hi"\n"a, b"\n', "a.csv")
+    expected = [["hello,", "world"], ["say,", '"hi"'], ["a,", "b"]]
+    assert read(path, column="text", split="whitespace") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "piece"),
+    [
+        ("a.csv", b"id,text\n1,", b"word "),
+        ("a.csv", b"", b"word,"),
+        ("a.csv", b'id,text\n1,"', b"a line of a cell that never ends\n"),
+        ("a.csv", b'id,text\n1,"', b"\n"),
+        ("a.csv", b'id,text\n1,"', b'a cell\n","'),
+        ("a.jsonl", b'{"text": "', b"word "),
+    ],
+)
+def test_an_endless_row_is_refused_at_the_limit(read, saved, monkeypatch, name, start, piece):
+    monkeypatch.setattr(tables, "MAX_ROW", 1 << 19)
+    monkeypatch.setattr(tables, "MAX_ROW_LINES", 20_000)
+    member = gzip.compress(piece * ((1 << 20) // len(piece)))
+    path = saved(gzip.compress(start) + member * 3000, f"{name}.gz")
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=f"{name}.gz.*limit of 524,288 characters"):
+            read(path, column="text")
+        assert tracemalloc.get_traced_memory()[1] < 64 << 20  # of which 32 MB is room for ids
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("name", "bad"),
+    [
+        ("a.csv", b"3,one, two\n"),
+        ("a.csv", b'3,"open\n'),
+        ("a.csv", b'3,"caf\xe9\nnoir"\n'),
+        ("a.jsonl", b'{"text": "cut\n'),
+        ("a.jsonl", b'{"text": 5}\n'),
+        ("a.jsonl", b'{"text": "caf\xe9"}\n'),
+    ],
+)
+def test_bad_rows_stop_the_reading_or_are_skipped_and_counted(read, saved, name, bad):
+    head, row = (b"id,text\n", b"1,%b\n") if name == "a.csv" else (b"", b'{"text": "%b"}\n')
+    path = saved(head + row % b"Red fox ran" + bad + row % b"the text here", name)
+    with pytest.raises(ValueError, match="--skip-bad-lines"):
+        read(path, column="text")
+    with pytest.warns(UserWarning, match=f"skipped 1 bad line.*{name}, line [23]"):
+        assert read(path, column="text", skip_bad_lines=True) == TOKENS
 
 
 @pytest.mark.parametrize("rows", ["3\n", "3,\nmore words\n"])

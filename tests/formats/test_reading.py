@@ -51,6 +51,9 @@ OX_ELK = [("ox", [1, 2]), ("elk", [3, 4])]
         b"\n2 2\n\nox 1 2\n \r\nelk 3 4\n\n",
         b"2\t2\nox\t1\t2\n  elk   3 \t 4\n",
         b"2 2\nox +1. 20E-1\nelk .3e+1 0004.000\n",
+        TEXT.replace(b"\n", b"\r"),
+        TEXT[4:].replace(b"\n", b"\r"),
+        TEXT.decode().encode("utf-16"),
         BINARY,
         BINARY[:-1],
         b"2 2\nox " + f32(1, 2) + b"elk " + f32(3, 4),
@@ -124,8 +127,8 @@ def test_text_that_has_the_length_of_binary_is_text(read_bytes):
         (b"0" + BINARY[1:], "promises 0 rows, but 2", OX_ELK),
         (
             BINARY.replace(b"ox", b"ab\xe4\xb8").replace(b"elk", b"\xe9lk"),
-            "not UTF-8.*2 in all",
-            [("ab\ufffd", [1, 2]), ("\ufffdlk", [3, 4])],
+            "not UTF-8.*--encoding.*2 in all",
+            [(r"ab\xe4\xb8", [1, 2]), (r"\xe9lk", [3, 4])],
         ),
     ],
 )
@@ -133,6 +136,22 @@ def test_flaws_that_lose_nothing_give_one_warning(read_bytes, data, warning, exp
     with pytest.warns(UserWarning, match=warning) as caught:
         assert rows(read_bytes(data)) == expected
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("data", [TEXT, TEXT[4:], BINARY, b"ox,1,2\nelk,3,4\n"])
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("gbk", ["北京", "上海"]), ("latin-1", ["ré", "rè"])]
+)
+def test_words_in_another_encoding(read_bytes, data, encoding, words):
+    data = data.replace(b"ox", words[0].encode(encoding)).replace(b"elk", words[1].encode(encoding))
+    assert read_bytes(data, encoding=encoding).keys == words
+    with pytest.warns(UserWarning, match="--encoding"):
+        assert read_bytes(data).matrix.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_folder_is_told_what_load_takes(tmp_path):
+    with pytest.raises(IsADirectoryError, match=r"is a folder, but load takes one \.w2v"):
+        formats.read(tmp_path)
 
 
 def test_strict_refuses_a_cut_character(read_bytes):
@@ -190,6 +209,7 @@ def archive(kind):
     if kind == "zip":
         with zipfile.ZipFile(buffer, "w") as file:
             file.writestr("a.vec", TEXT)
+            file.writestr("b.vec", TEXT)
     elif kind == "tar":
         with tarfile.open(fileobj=buffer, mode="w:gz") as file:
             file.addfile(tarfile.TarInfo("a.vec"))
@@ -216,13 +236,9 @@ FAULTS = [
     (b"2 0\n", "0 dimensions"),
     (b"2 99999999999\nox 1 2\n", "99,999,999,999 dimensions"),
     (b"The ox and the elk.\nThey graze.\n", "not a vector file.*The ox"),
-    (b"ox,1,2\nelk,3,4\n", "not a vector file.*spaces between"),
     (b"0.5\t1.5\n2.5\t3.5\n", "numbers but no words"),
-    (TEXT.replace(b"\n", b"\r"), "CR alone"),
-    (TEXT[4:].replace(b"\n", b"\r"), "CR alone"),
-    (TEXT.decode().encode("utf-16"), "UTF-16"),
-    (archive("zip"), "zip archive; unpack"),
-    (archive("tar"), "tar archive; unpack"),
+    (archive("zip"), "zip archive.*unpack"),
+    (archive("tar"), "tar archive.*unpack"),
     (archive("npy"), "NumPy array"),
     (pickle.dumps({"ox": [1, 2]}), "pickle.*save_word2vec_format"),
     (struct.pack("<2i", 793712314, 12), r"fastText model.*\.vec"),

@@ -253,6 +253,11 @@ def test_mpi4py_is_needed_only_for_distributed_runs():
     assert "pip install mpi4py" in done.stderr.splitlines()[-1]
 
 
+def lines_of(file):
+    with file.open():
+        return list(file.lines())
+
+
 def share_of(paths, index, n_shares, column=None):
     return (
         Files(paths, Settings(column=column))
@@ -271,7 +276,7 @@ def test_shares_hold_every_line_once_and_in_order(content, size):
         files = [TextFile(path, None) for path in paths]
         parts = [part for r in range(size) for part in share_of(paths, r, size)]
         ours, whole = (
-            [words for f in some for line in f.lines() if (words := line.strip("\ufeff").split())]
+            [words for f in some for line in lines_of(f) if (words := line.strip("\ufeff").split())]
             for some in (parts, files)
         )
         assert ours == whole
@@ -280,7 +285,7 @@ def test_shares_hold_every_line_once_and_in_order(content, size):
 def test_one_endless_line_is_cut_between_words():
     Path("line.txt").write_text("größe wort " * 100_000, "utf-8")
     parts = [share_of(["line.txt"], r, 3)[0] for r in range(3)]
-    counts = [Counter("".join(part.lines()).split()) for part in parts]
+    counts = [Counter("".join(lines_of(part)).split()) for part in parts]
     assert sum(counts, Counter()) == {"größe": 100_000, "wort": 100_000}
     assert all(abs(count["wort"] - 33_333) < 3 for count in counts)
 
@@ -288,7 +293,7 @@ def test_one_endless_line_is_cut_between_words():
 def test_a_table_is_never_cut_and_a_stream_is_refused():
     Path("t.csv").write_text('text\n"a\nb"\n' * 50)
     [whole] = [file for r in range(4) for file in share_of(["t.csv"], r, 4, "text")]
-    assert "".join(whole.lines()) == Path("t.csv").read_bytes().decode()
+    assert "".join(lines_of(whole)) == Path("t.csv").read_bytes().decode()
     with pytest.raises(ValueError, match="standard input is a stream"):
         share_of(["-"], 0, 2)
 

@@ -91,11 +91,33 @@ def test_nothing_usable(vectors, file):
         "  cat   dog  7.5\nox\telk 2e0\n",
         "cat\tdog\t7.5\r\nox\telk\t2\r\n".encode("utf-16"),
         "Similarity, 2024\na,b,score\ncat,dog,7.5\nox,elk,2\n",
+        "word1\tword2\tPOS\tSimLex999\tconc(w1)\ncat\tdog\tN\t7.5\t4.9\nox\telk\tN\t2\t4.8\n",
+        "cat\tdog\tV\t7.5\tNONE\nox\telk\tV\t2\tSYNONYMS\n",
+        ",word1,word2,similarity\n0,cat,dog,7.5\n1,ox,elk,2\n",
+        "a;b;rater 1;mean\ncat;dog;7;7,5\nox;elk;3;2\n",
         "sep=;\ncat;dog;７．５\nox;elk;2\n",
     ],
 )
 def test_word_pairs_as_people_save_them(file, content):
     assert read_questions(file(content)) == WordPairs([("cat", "dog"), ("ox", "elk")], [7.5, 2])
+
+
+def test_a_guessed_score_column_is_pointed_out(file):
+    with pytest.warns(UserWarning, match="score was taken from column 3"):
+        assert read_questions(file("a\tb\t7.5\t7\t8\nc\td\t2\t1\t3\n")).scores == [7.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "section"),
+    [
+        ("a b c d\ne f g h\n", "analogies"),
+        ("word1,word2,word3,word4\r\na,b,c,d\r\ne,f,g,h\r\n", "analogies"),
+        ("a b c JJ_JJR d\ne f g JJ_JJR h\n", "JJ_JJR"),
+        (",type,word1,word2,word3,target\n0,JJ,a,b,c,d\n1,JJ,e,f,g,h\n", "JJ"),
+    ],
+)
+def test_analogies_without_section_lines(file, content, section):
+    assert read_questions(file(content)) == Analogies([(section, [tuple("abcd"), tuple("efgh")])])
 
 
 def test_analogies_as_people_save_them(file):
@@ -129,10 +151,10 @@ def test_a_bad_first_pair_is_no_header(file, first):
     ("content", "message"),
     [
         ("", "not a test set"),
-        ("a b c d\ne f g h\n", "': section' line"),
+        ("the cat sat on a mat\nit is 5 now\nhello\nso long\n", "not a test set"),
+        ("a b 1\n" + "x" * 400_000, "longer than the limit of 100,000"),
         ("a b c d\n: late\ne f g h\n", "line 1 is a question"),
         (": only a section\n", "no question"),
-        ("a\tb\tN\t1.5\t2.5\n", "no other column"),
         ("a;b;1,234\nc;d;2.5\n", "mix points and commas"),
         ("café b 1\n".encode("latin-1"), "not utf-8 text at byte 3.*save it as UTF-8"),
     ],

@@ -152,3 +152,10 @@ def test_bad_requests_write_nothing(vectors, tmp_path, name, options, error, mes
     with pytest.raises(error, match=message):
         vectors.plot(tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_old_matplotlib_is_given_hebrew_and_arabic_as_they_are_drawn(monkeypatch):
+    monkeypatch.setattr("matplotlib.__version_info__", (3, 10), raising=False)
+    vectors = w2v.WordVectors(["שלום", "باب", "ox"], np.eye(3))
+    texts = {text.get_text() for text in vectors.plot(None).axes[0].texts}
+    assert {"םולש", "\ufe8f\ufe8e\ufe91", "ox"} <= texts

@@ -103,10 +103,10 @@ def test_queries_normalise_as_training_did_but_imports_keep_their_case(trained):
         ("paris", "; did you mean 'Paris'?"),
         ("42", "; did you mean 42?"),
         (7, "; did you mean '7'?"),
-        ("zebra", ""),
+        ("zebra", "; the keys look like 'king', 'Paris'"),
         ("qu\ud800en", "; did you mean 'queen'?"),
-        ("9" * 5000, ""),
-        ("", ""),
+        ("9" * 5000, "; the keys look like 'king', 'Paris'"),
+        ("", "; the keys look like 'king', 'Paris'"),
     ],
     ids=lambda value: ascii(value)[:20],
 )

@@ -71,7 +71,8 @@ def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examp
     reading = parser.add_argument_group("reading MODEL")
     reading.add_argument("--limit", type=int, metavar="N", help="read only the first N words")
     reading.add_argument("--format", help=f"insist on {FORMATS}, instead of detecting which")
-    reading.add_argument("--strict", action="store_true", help="refuse words that are not UTF-8")
+    reading.add_argument("--encoding", metavar="NAME", help="of the words (default: UTF-8)")
+    reading.add_argument("--strict", action="store_true", help="refuse words that do not decode")
     reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
     reading.add_argument("--mmap", action="store_true", help="map a .w2v file: instant, unchecked")
     return parser
@@ -80,14 +81,8 @@ def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examp
 def load_model(args: argparse.Namespace) -> WordVectors:
     from w2v.api import load
 
-    return load(
-        args.model,
-        limit=args.limit,
-        format=args.format,
-        strict=args.strict,
-        partial=args.partial,
-        mmap=args.mmap,
-    )
+    options = ("limit", "format", "encoding", "strict", "partial", "mmap")
+    return load(args.model, **{name: getattr(args, name) for name in options})
 
 
 def keys_of(vectors: WordVectors, texts: Sequence[str]) -> list[str | int]:

@@ -4,136 +4,214 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, StringIO, TextIOWrapper
 from typing import Any
 
-import webencodings
-
-from w2v._streams import CompressionError, open_stream, split_name
+from w2v._streams import CompressionError, split_name
+from w2v.data import kinds
 from w2v.data.rules import to_utf8
 from w2v.data.scan import BLOCK_BYTES
 
 STANDARD_INPUT = "-"
-_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
-# What systems and editors leave in a folder: hidden files, backups, locks and view settings.
-_STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
-_OPENING_BYTES = 1000  # that must be free of NUL characters
+BAD_BYTE = "\udcff"  # stands for bytes that do not decode, in a file whose bad lines are skipped
+codecs.register_error("w2v.mark", lambda error: (BAD_BYTE, getattr(error, "end", 0)))
+_NOTES = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w{1,8})?", re.IGNORECASE)
+_DOC_TAG = re.compile(r"(?:\A|(?<=[\r\n]))\ufeff?</?doc(?: \w+=[^\r\n]*)?>[ \t]*(?=[\r\n]|\Z)")
+_PIECE = 1 << 25  # characters of an endless line that are held at once, to mend or skip them
+
+
+class WrongKind(ValueError):
+    """A file is something else than what was wanted. None of it has been read."""
+
+    def __init__(self, message: str, what: str = "") -> None:
+        super().__init__(message)
+        self.what = what
 
 
 def looks_like_a_path(text: str) -> bool:
     """Tell whether a string names a file or folder, or would but for a slip."""
-    return os.path.exists(text) or split_name(text)[0] in (".txt", *_TABLE_SUFFIXES)
+    is_named_so = split_name(text)[0] in (".txt", *kinds.TABLE_SUFFIXES)
+    # "please open notes.txt" is a sentence, but "my texts/a b.txt" lies in a folder that exists.
+    is_placed_so = " " not in text or os.path.isdir(os.path.dirname(text))
+    return os.path.exists(text) or (is_named_so and is_placed_so)
 
 
-def list_files(paths: Iterable[Any]) -> list[str]:
-    """Replace each folder by the files under it, by name, and check that all exist."""
-    files = []
+def list_files(paths: Iterable[Any]) -> Iterator[tuple[str, bool]]:
+    """Yield each file, and whether it was found in a folder or by a pattern, and not named."""
     for path in map(os.fsdecode, paths):
-        if path == STANDARD_INPUT:
-            files.append(path)
-        elif os.path.isdir(path):
-            if not (inside := list(_walk(path, set()))):
-                raise ValueError(f"the folder {path} holds no files")
-            files += inside
-        elif os.path.exists(path):
-            files.append(path)
-        else:
-            is_text = len(path.split()) > 2 and not looks_like_a_path(path)
+        if path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isdir(path)):
+            yield path, False
+            continue
+        if not (matches := expand(path)):
+            is_text = len(path.split()) > 2 and not os.path.splitext(path)[1][1:].isalnum()
             hint = "; a string is a path, so put text in a list" if is_text else ""
             raise FileNotFoundError(f"there is no file or folder {path!r:.200}{hint}")
-    return files
+        visited: set[str] = set()
+        if not (inside := [file for match in matches for file in _walk(match, visited)]):
+            raise ValueError(f"the folder {path} holds no files")
+        yield from ((file, True) for file in inside)
 
 
-def _walk(folder: str, visited: set[str]) -> Iterator[str]:
-    visited.add(os.path.realpath(folder))  # a link may lead back up
-    for name in sorted(os.listdir(folder)):
-        path = os.path.join(folder, name)
-        if _STRAY.fullmatch(name):
-            continue
-        if not os.path.isdir(path):
+def expand(path: str | os.PathLike[str]) -> list[str]:
+    """List what a pattern such as ``texts/*.txt`` matches. A name that exists is no pattern."""
+    if os.path.exists(path):
+        return [os.fspath(path)]
+    from glob import glob
+
+    matches = sorted(glob(os.fspath(path), recursive=True))
+    return [
+        match
+        for match in dict.fromkeys(matches)
+        if match != os.fspath(path) and not kinds.STRAY.fullmatch(os.path.basename(match))
+    ]
+
+
+def _walk(path: str, visited: set[str]) -> Iterator[str]:
+    if not os.path.isdir(path):
+        if path not in visited:  # "**" matches a folder and also its files
+            visited.add(path)
             yield path
-        elif os.path.realpath(path) not in visited:
-            yield from _walk(path, visited)
+    elif (real := os.path.realpath(path)) not in visited:  # a link may lead back up
+        visited.add(real)
+        for name in sorted(os.listdir(path)):
+            if not kinds.STRAY.fullmatch(name):
+                yield from _walk(os.path.join(path, name), visited)
+
+
+def is_note(path: str) -> bool:
+    """Tell whether a file is about the corpus, as a README is."""
+    return _NOTES.fullmatch(os.path.basename(path)) is not None
 
 
 class TextFile:
-    """One file, or standard input. A byte-order mark outranks ``encoding``.
+    """One file, or standard input. It is read inside ``open``, which also finds its ``kind``.
 
-    ``remedy`` is the advice that ends the error for a file that does not decode.
+    A byte-order mark outranks ``encoding``. ``remedy`` ends the error for bytes that do not decode.
     """
 
     span: range | None = None  # the bytes to read, if only part of a file that ``can_be_cut``
+    kind = kinds.TEXT
+    n_skipped, first_skipped = 0, ""
+    _text: TextIOWrapper
 
     def __init__(
         self,
         path: str,
-        encoding: str | None,
-        remedy: str = "name its encoding with encoding= (--encoding), such as cp1252, gb18030 "
-        "or utf-16-le",
+        encoding: str | None = None,
+        skip_bad_lines: bool = False,
+        remedy: str = "if only a few lines are damaged, skip_bad_lines=True (--skip-bad-lines) "
+        "leaves them out; if all the file is in another encoding, name it with encoding= "
+        "(--encoding), such as cp1252 or gb18030",
     ) -> None:
-        self.path = path
+        self.path, self.skips = path, skip_bad_lines
         self.name = "standard input" if path == STANDARD_INPUT else path
         self.encoding = codecs.lookup(encoding or "utf-8").name
         self.suffix = split_name(path)[0]
-        self.is_table = self.suffix in _TABLE_SUFFIXES
         self._remedy = remedy
 
-    def lines(self) -> Generator[str, None, None]:
-        """Yield each line with its end, which may be LF, CRLF or CR."""
-        with self._open() as file:
-            block = file.readline().removeprefix("\ufeff")
-            while block:  # a StringIO finds lines faster than the file itself does
-                yield from StringIO(block, newline="")
-                block = file.read(BLOCK_BYTES) + file.readline()
+    @contextmanager
+    def open(self) -> Iterator["TextFile"]:
+        """Refuse binary data, and make the errors of reading name this file."""
+        source = sys.stdin.buffer if self.path == STANDARD_INPUT else self.path
+        try:
+            with kinds.open_content(source) as (stream, self.suffix):
+                if self.span is not None:
+                    stream.file.seek(self.span.start)
+                    stream.size = len(self.span)
+                file: BufferedReader = BufferedReader(stream)
+                if self.span is None:
+                    self.kind, self.encoding = kinds.identify(
+                        file.peek(), self.suffix, self.encoding
+                    )
+                if self.kind.is_binary:
+                    raise self.wrong_kind("text")
+                self._is_on_disk = bool(stream.size)
+                errors = "w2v.mark" if self.skips else "strict"
+                self._text = TextIOWrapper(file, self.encoding, errors, newline="")
+                try:
+                    yield self
+                except UnicodeDecodeError as error:  # its object is the bytes that were read last
+                    raise self.undecodable(file.tell() - len(error.object) + error.start) from None
+                finally:
+                    del self._text  # a folder may hold a million files, and this holds buffers
+        except CompressionError as error:
+            raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
+        except UnicodeError as error:
+            raise self._not_text(f"({error})") from None
 
     def can_be_cut(self) -> bool:
-        """Tell whether the bytes on disk are UTF-8, in which a line can be found from anywhere."""
-        with open_stream(self.path) as stream:
-            return bool(stream.size) and self._encoding_of(stream.file) == "utf-8"
+        """Tell whether the bytes on disk are plain UTF-8, which can be entered anywhere."""
+        try:
+            with self.open():
+                return self._is_on_disk and (self.kind, self.encoding) == (kinds.TEXT, "utf-8")
+        except WrongKind:  # whoever gets it whole will say so
+            return False
+
+    def lines(self, limit: int | None = None) -> Iterator[str]:
+        """Yield each line with its end, which may be LF, CRLF or CR. ``limit`` is in characters."""
+        return split_lines(self._text, limit, self.name)
+
+    def prose_lines(self) -> Iterator[str]:
+        """Yield the lines that are text."""
+        if self._is_clean():
+            return self.lines()
+        return (line for block in self._mended(-1) for line in StringIO(block, newline=""))
 
     def utf8_chunks(self) -> Iterator[bytes]:
-        """UTF-8 is passed on unchecked: the splitter checks it, on every thread."""
-        with self._open() as file:
-            source: Any = file.buffer if self.encoding == "utf-8" else file
-            while chunk := source.read(BLOCK_BYTES):
-                yield to_utf8(chunk) if isinstance(chunk, str) else chunk
+        """Yield the same, cut anywhere. The splitter checks UTF-8, and does so on every thread."""
+        if not self._is_clean():
+            yield from map(to_utf8, self._mended(_PIECE))
+            return
+        source: Any = self._text.buffer if self.encoding == "utf-8" else self._text
+        while chunk := source.read(BLOCK_BYTES):
+            yield to_utf8(chunk) if isinstance(chunk, str) else chunk
 
-    @contextmanager
-    def _open(self) -> Iterator[TextIOWrapper]:
-        """Open the text, and make the errors of reading it name this file."""
-        with open_stream(sys.stdin.buffer if self.path == STANDARD_INPUT else self.path) as stream:
-            if self.span is not None:
-                stream.file.seek(self.span.start)
-                stream.size = len(self.span)
-            file: BufferedReader = BufferedReader(stream)
-            try:
-                self.encoding = self._encoding_of(file) if self.span is None else "utf-8"
-                yield TextIOWrapper(file, self.encoding, newline="")
-            except CompressionError as error:
-                raise ValueError(f"{self.name} cannot be decompressed: {error}") from None
-            except UnicodeDecodeError as error:  # its object is the bytes that were read last
-                raise self.undecodable(file.tell() - len(error.object) + error.start) from None
-            except UnicodeError as error:
-                raise self._not_text(f"({error})") from None
+    def _is_clean(self) -> bool:
+        return not self.skips and self.kind is not kinds.ARTICLES
 
-    def _encoding_of(self, file: BufferedReader) -> str:
-        opening = file.peek()[:_OPENING_BYTES]
-        if opening.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-            return "utf-32"  # which webencodings lacks
-        # Given a mere name, webencodings would read it as browsers do: latin-1 as cp1252.
-        named = webencodings.Encoding(self.encoding, codecs.lookup(self.encoding))
-        text, encoding = webencodings.decode(opening, named, errors="ignore")
-        if "\0" in text:  # it decodes, but comes from binary data or unmarked UTF-16
-            raise self._not_text("but has a NUL character near its start (remove it if stray)")
-        return encoding.codec_info.name
+    def _mended(self, longest: int) -> Iterator[str]:
+        while block := self._text.read(BLOCK_BYTES) + self._text.readline(longest):
+            if self.kind is kinds.ARTICLES:
+                from html import unescape
+
+                block = unescape(_DOC_TAG.sub("", block))
+            if BAD_BYTE in block:
+                lines = list(StringIO(block, newline=""))
+                for line in lines:
+                    if BAD_BYTE in line:
+                        self.bad_line(f"not {self.encoding}: {to_utf8(line[:40]).decode()!r}")
+                block = "".join(line for line in lines if BAD_BYTE not in line)
+            yield block
+
+    def bad_line(self, problem: str, number: int | None = None, count: int = 1) -> None:
+        """Raise an error, or else count the line as skipped."""
+        problem = f"{self.name}{f', line {number}' if number else ''}: {problem}"
+        if not self.skips:
+            raise ValueError(
+                f"{problem}; skip_bad_lines=True (--skip-bad-lines) leaves such lines out"
+            ) from None
+        self.n_skipped += count
+        self.first_skipped = self.first_skipped or problem
+
+    def wrong_kind(self, wanted: str) -> WrongKind:
+        return WrongKind(f"{self.name} is {self.kind.instead_of(wanted)}", self.kind.what)
 
     def undecodable(self, offset: int) -> ValueError:
         return self._not_text(f"at byte {offset + (self.span.start if self.span else 0)}")
 
     def _not_text(self, how: str) -> ValueError:
-        return ValueError(
-            f"{self.name} is not {self.encoding} text {how}; if it is plain text, and no archive, "
-            f"workbook or the like, {self._remedy}"
-        )
+        return ValueError(f"{self.name} is not {self.encoding} text {how}; {self._remedy}")
+
+
+def split_lines(text: TextIOWrapper, limit: int | None, name: str) -> Iterator[str]:
+    """Yield each line with its end, and refuse one of ``limit`` characters without reading on."""
+    block, size = "", min(BLOCK_BYTES, limit or BLOCK_BYTES)
+    rest = text.readline(limit or -1).removeprefix("\ufeff")
+    while block or rest:
+        if limit and len(rest) >= limit - 1:
+            raise ValueError(f"{name} has a line longer than the limit of {limit:,} characters")
+        # A StringIO finds lines faster than the file itself does.
+        yield from StringIO(block + rest, newline="")
+        block, rest = text.read(size), text.readline(limit or -1)

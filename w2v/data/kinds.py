@@ -19,24 +19,29 @@ VECTOR_HEADER = r"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)"
 
 
 class Kind(NamedTuple):
-    """What a file is, in words. Only a kind that w2v cannot read has a ``way_out``."""
+    """What a file is, in words. Each kind that is no corpus has a ``way_out``."""
 
     what: str
     way_out: str = ""
     is_binary: bool = False
+
+    def instead_of(self, wanted: str) -> str:
+        return f"{self.what}, not {wanted}" + (f"; {self.way_out}" if self.way_out else "")
 
 
 TEXT = Kind("plain text")
 ARTICLES = Kind("text between <doc> lines")  # as Wikipedia extractors write it
 TABLE = Kind("a table")
 JSON_LINES = Kind("JSON Lines")
-VECTORS = Kind("a vector file")  # a word and its numbers on each line
-BINARY_VECTORS = Kind("a binary vector file", is_binary=True)
-MODEL = Kind("a .w2v or safetensors file", is_binary=True)
+TABLES = (TABLE, JSON_LINES)
+_LOAD = "w2v.load opens it, and start_from= (--start-from) trains it further"
+VECTORS = Kind("a vector file", _LOAD)  # a word and its numbers on each line
+BINARY_VECTORS = Kind("a binary vector file", _LOAD, is_binary=True)
+MODEL = Kind("a .w2v or safetensors file", _LOAD, is_binary=True)
 BINARY = Kind(
     "binary data",
-    "or else text with a NUL character near its start: remove a stray one, and save UTF-16 "
-    "with a byte-order mark, or name it with encoding= (--encoding)",
+    "if it is text with a NUL character near its start, remove a stray one, or name UTF-16 with "
+    "encoding= (--encoding), as utf-16-le",
     is_binary=True,
 )
 JSON = Kind("a JSON document", "read it in Python, or save it as JSON Lines, an object a line")
@@ -73,15 +78,8 @@ _TEXT_SIGNATURES = {
     r"%PDF-\d|\{\\rtf\d": Kind("a PDF or RTF document", _EXPORT),
     r"version https://git-lfs": Kind("a Git LFS pointer", "fetch the file with `git lfs pull`"),
 }
-_ANY_SIGNATURE = re.compile(r"\s*(?:" + "|".join(f"({s})" for s in _TEXT_SIGNATURES) + ")")
+_ANY_SIGNATURE = r"\s*(?:" + "|".join(f"({s})" for s in _TEXT_SIGNATURES) + ")"
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # not blanks, nor ESC for colours
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 
 
 @contextmanager
@@ -124,8 +122,7 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     Only a table is told by its name, since a line of prose may hold commas too.
     """
     opening = opening[:OPENING_BYTES]
-    encoding = next((name for mark, name in _MARKS.items() if opening.startswith(mark)), encoding)
-    text = opening.decode(encoding, "ignore").removeprefix("\ufeff")
+    text, encoding = _decode(opening, encoding)
     start = text[:1000].encode(errors="ignore")
     # A tenth of random bytes are control characters.
     is_binary = 0 in start or len(start.translate(None, _CONTROLS)) < 0.95 * len(start) - 2
@@ -141,12 +138,23 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
         return BINARY_VECTORS, encoding
     if is_binary:
         return _foreign(opening), encoding
-    found = _ANY_SIGNATURE.match(text)
+    found = re.match(_ANY_SIGNATURE, text)
     kind = [*_TEXT_SIGNATURES.values()][found.lastindex - 1] if found and found.lastindex else TEXT
     if suffix in TABLE_SUFFIXES and not kind.way_out:
         is_array = suffix == ".json" and text.lstrip().startswith("[")
         kind = JSON if is_array else JSON_LINES if "json" in suffix else TABLE
     return kind, encoding
+
+
+def _decode(opening: bytes, encoding: str) -> tuple[str, str]:
+    if opening.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return opening.decode("utf-32", "ignore"), "utf-32"  # which webencodings lacks
+    import webencodings  # only now, since loading a .w2v file has no need of it
+
+    # Given a mere name, webencodings would read it as browsers do: latin-1 as cp1252.
+    named = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    text, found = webencodings.decode(opening, named, errors="ignore")
+    return text, found.codec_info.name
 
 
 def _has_raw_floats(opening: bytes, suffix: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from w2v._checks import HOW_TO_CONVERT
 from w2v.data._lexicon import Packer
 from w2v.data.rules import TextRules, one_line, to_utf8
 from w2v.data.scan import BLOCK_BYTES, Scan, Text
@@ -60,8 +61,9 @@ def add_token_lists(scan: Scan, sentences: Any) -> None:
                 values = np.ascontiguousarray(tokens, np.int64)
                 n_waiting = packer.add_integers(values, tokens.dtype.kind == "u", width)
         except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"sentence {position}: {error}") from None
+            if isinstance(error, TypeError):
+                raise TypeError(f"sentence {position}: {error}{HOW_TO_CONVERT}") from None
+            raise ValueError(f"sentence {position}: {error}") from None
         if n_waiting >= BATCH_IDS:
             scan.add_ids(packer.finish())
 
@@ -101,6 +103,7 @@ def _refuse(position: int, sentence: object, expected: str) -> str:
     raise TypeError(
         f"sentence {position} is {sentence!r:.40}, not {expected}; "
         "the sentences must be all strings or all lists of tokens"
+        + ("; convert Arrow data with to_pylist()" if hasattr(sentence, "as_py") else "")
     )
 
 

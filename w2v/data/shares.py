@@ -35,7 +35,7 @@ def share_of_files(
         start, stop = max(first - end + length, 0), min(last - end + length, length)
         if start >= stop:
             continue
-        is_whole = settings.column is not None or file.is_table or settings.unit == "file"
+        is_whole = settings.column is not None or settings.unit == "file"
         if stop - start < length and not is_whole and file.can_be_cut():
             file.span = range(break_from(file.path, start), break_from(file.path, stop))
             mine.append(file)

@@ -2,12 +2,21 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from w2v.data.files import TextFile, list_files, looks_like_a_path
+from w2v._warnings import warn
+from w2v.data import kinds
+from w2v.data.files import (
+    TextFile,
+    WrongKind,
+    expand,
+    is_note,
+    list_files,
+    looks_like_a_path,
+)
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, Text
 from w2v.data.sentences import add_sequences, peek
@@ -16,6 +25,8 @@ from w2v.data.units import join_chunks, join_lines
 from w2v.settings import Settings
 
 _TEXT_DEFAULTS = {"split": "natural"}
+_FILE_SETTINGS = ("column", "encoding", "skip_bad_lines")
+_LISTED_FILES = 10  # the most that a warning lists
 
 
 class Source(ABC):
@@ -39,33 +50,78 @@ class Files(Source):
     defaults = _TEXT_DEFAULTS
 
     def __init__(self, paths: Sequence[Any], settings: Settings) -> None:
-        self.paths, self._settings = paths, settings
         if settings.column is not None:
             _refuse_unit(settings, "each cell of a column")
+        self._given, self._settings = paths, settings
+        self.paths = [match for path in paths for match in expand(path)]
+        self._is_share = False
+        self._found: set[str] = set()  # in a folder or by a pattern, and so perhaps by accident
+        self._left_out: dict[str, WrongKind] = {}
 
     @cached_property
     def files(self) -> list[TextFile]:
-        return [TextFile(path, self._settings.encoding) for path in list_files(self.paths)]
+        listed, settings = list(list_files(self._given)), self._settings
+        self._found = {path for path, is_found in listed if is_found}
+        self._has_only_notes = all(is_note(path) for path, _ in listed)
+        skips = bool(settings.skip_bad_lines)
+        return [TextFile(path, settings.encoding, skips) for path, _ in listed]
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
         files, column, unit = self.files, self._settings.column, self._settings.unit
-        if tables := [file for file in files if column is not None or file.is_table]:
-            from w2v.data.tables import read_column
-
-            cells = chain.from_iterable(read_column(file, column) for file in tables)
-            if column is not None:
-                return add_sequences(scan, cells, rules)
-            next(cells, None)  # raises the error that lists the columns, unless all are empty
-        if isinstance(rules.split, str):
-            texts = (Text(join_chunks(f.utf8_chunks(), unit), f.undecodable) for f in files)
-            scan.add_texts(texts, rules)
+        if column is None:  # a table is then an error, which should not wait for all the rest
+            files = sorted(files, key=lambda file: file.suffix not in kinds.TABLE_SUFFIXES)
+        if column is None and isinstance(rules.split, str):
+            chunks = (self._read(f, lambda f: join_chunks(f.utf8_chunks(), unit)) for f in files)
+            scan.add_texts(map(Text, chunks, (file.undecodable for file in files)), rules)
         else:
-            units = chain.from_iterable(join_lines(file.lines(), unit) for file in files)
-            add_sequences(scan, units, rules)
+            sequences = (self._read(f, lambda f: join_lines(f.prose_lines(), unit)) for f in files)
+            add_sequences(scan, chain.from_iterable(sequences), rules)
+        self._report()
+
+    def _read(self, file: TextFile, as_text: Callable[[TextFile], Iterable[Any]]) -> Iterator[Any]:
+        """Yield a file's text or cells. One that was only found, and is no corpus, is left out."""
+        column, is_found = self._settings.column, file.path in self._found
+        try:
+            if is_found and not os.path.isfile(file.path):
+                what = "a pipe or device" if os.path.exists(file.path) else "a dead link"
+                raise WrongKind(f"{file.name} is {what}", what)
+            if is_found and is_note(file.path) and not self._has_only_notes:
+                raise WrongKind(f"{file.name} is a note", "a note about the corpus")
+            with file.open():
+                # Text beside columns of fractions may pass for vectors, but a column was asked for.
+                if file.kind.way_out and (column is None or file.kind is not kinds.VECTORS):
+                    raise file.wrong_kind("text")
+                if column is None and file.kind not in kinds.TABLES:
+                    yield from as_text(file)
+                else:
+                    from w2v.data.tables import read_column
+
+                    yield from read_column(file, column)
+        except WrongKind as error:
+            if not is_found:
+                raise
+            self._left_out[file.name] = WrongKind(str(error), error.what)  # without its frames
+
+    def _report(self) -> None:
+        left_out = self._left_out
+        if len(left_out) == len(self.files) and not self._is_share:
+            first = min(left_out, key=is_note)
+            raise ValueError(f"no file of the corpus can be read: {left_out[first]}")
+        if left_out:
+            listed = [f"{name} ({error.what})" for name, error in left_out.items()]
+            more = ", ..." * (len(listed) > _LISTED_FILES)
+            warn(f"left out {len(listed):,} file(s): {', '.join(listed[:_LISTED_FILES])}{more}")
+        if damaged := [file for file in self.files if file.n_skipped]:
+            n_lines = sum(file.n_skipped for file in damaged)
+            warn(f"skipped {n_lines:,} bad line(s), first {damaged[0].first_skipped}")
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Files":
-        part = Files(self.paths, self._settings)
-        part.files = share_of_files(part.files, self._settings, index, n_shares, agree)
+        part = Files(self._given, self._settings)
+        part._is_share = True
+        dead = [f for f in part.files if f.path in part._found and not os.path.isfile(f.path)]
+        rest = [file for file in part.files if file not in dead]
+        shared = share_of_files(rest, self._settings, index, n_shares, agree)
+        part.files = shared + ([] if index else dead)  # the first share reports them
         return part
 
 
@@ -93,9 +149,9 @@ def as_source(corpus: object, settings: Settings) -> Source:
         if first and isinstance(first[0], os.PathLike):
             return Files(list(items), settings)
         corpus = Sentences(_unless_names(items) if first and isinstance(first[0], str) else items)
-    if settings.column is not None or settings.encoding is not None:
-        option = "column" if settings.column is not None else "encoding"
-        raise ValueError(f"{option}= applies to files, not to sentences given in Python")
+    for option in _FILE_SETTINGS:
+        if getattr(settings, option) not in (None, False):
+            raise ValueError(f"{option}= applies to files, not to sentences given in Python")
     _refuse_unit(settings, "each sentence given in Python")
     return corpus
 

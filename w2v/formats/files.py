@@ -1,14 +1,17 @@
 """Choose the format, then read or write the file."""
 
+import codecs
 import os
 from collections.abc import Sequence
 
 from w2v._checks import one_of, true_or_false, whole_number
-from w2v._streams import COMPRESSIONS, compressed, joined, open_stream, split_name
+from w2v._streams import COMPRESSIONS, compressed, joined, split_name
 from w2v._warnings import warn
+from w2v.data.kinds import open_content
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, atomic_write, check_target
 from w2v.formats.record import Record
+from w2v.settings import check_encoding
 
 FORMATS = ("w2v", "text", "binary", "glove")
 _EXTENSIONS = {".w2v": "w2v", ".vec": "text", ".txt": "text", ".bin": "binary"}
@@ -19,6 +22,7 @@ def read(
     *,
     limit: int | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     strict: bool = False,
     partial: bool = False,
     mmap: bool = False,
@@ -29,15 +33,23 @@ def read(
         limit: Stop after this many keys.
         format: Insist on one of ``FORMATS``. "text" takes the first line as a header, and
             "glove" takes it as a row.
-        strict: Refuse words that are not UTF-8, instead of replacing their bad bytes.
+        encoding: That of the words, if not UTF-8. A byte-order mark outranks it.
+        strict: Refuse words that do not decode, instead of escaping their bad bytes.
         partial: Load the complete rows of a text or binary file that is cut short.
         mmap: Map an uncompressed .w2v file, and leave its tables unchecked.
     """
     format = None if format is None else one_of("format", format, FORMATS)
     limit = None if limit is None else whole_number("limit", limit, 0)
     mmap = true_or_false("mmap", mmap)
+    encoding = codecs.lookup(check_encoding("encoding", encoding or "utf-8")).name
+    if os.path.isdir(path):
+        raise IsADirectoryError(
+            f"{os.fspath(path)} is a folder, but load takes one .w2v, word2vec, GloVe or fastText "
+            ".vec file, or a table of vectors; open a spaCy or model2vec folder with its own "
+            "library, and call w2v.WordVectors(words, matrix)"
+        )
     try:
-        with open_stream(path) as stream:
+        with open_content(path) as (stream, suffix):
             if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
                 return native.read(stream.file, stream.size, limit, mmap)
             # Imported only now, since a plain .w2v file needs none of them.
@@ -45,8 +57,8 @@ def read(
             from w2v.formats.reading import read_rows
             from w2v.formats.source import VectorFile
 
-            source = VectorFile(stream)
-            layout = detect(source, format, _EXTENSIONS.get(split_name(path)[0]))
+            source = VectorFile(stream, suffix, encoding)
+            layout = detect(source, format, _EXTENSIONS.get(suffix))
             if format not in (None, layout.format):
                 raise ValueError(
                     f"the format {format!r} was given, but this is {layout.format!r}; "

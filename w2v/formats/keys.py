@@ -30,6 +30,20 @@ def pack(keys: Iterable[str | int]) -> bytes:
     return _BOUNDARY.join([b"", *map(_encode, keys), b""])
 
 
+def containing(keys: Iterable[str | int], parts: Iterable[str], most: int = 5000) -> Iterator[str]:
+    """Yield the first string keys that hold each part, whatever the case of their ASCII letters."""
+    data = pack(keys)
+    lowered = data.lower()
+    for part in filter(None, map(_encode, parts)):
+        end = 0
+        for _ in range(most):
+            if (at := lowered.find(part, end)) < 0:
+                break
+            start, end = data.rfind(_BOUNDARY, 0, at) + 1, data.find(_BOUNDARY, at)
+            if isinstance(key := _decode(data[start:end]), str):
+                yield key
+
+
 class PackedKeys(Sequence[str | int]):
     """The sequence of keys that ``pack`` turned into ``data``."""
 

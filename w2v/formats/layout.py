@@ -1,39 +1,24 @@
-"""Tell from a file's first bytes what it is and how its rows are laid out."""
+"""Tell from a vector file's first bytes how its rows are laid out."""
 
 import codecs
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from w2v.formats import native
+from w2v.data import kinds
 from w2v.formats.source import MAX_ROW_BYTES, VectorFile
+
+if TYPE_CHECKING:
+    from w2v.formats.table import Table
 
 MAX_DIM = MAX_ROW_BYTES // 32  # half a line for the word, and 16 bytes for each number
 _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 1 << 16
-_HEADER = re.compile(rb"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
+_HEADER = re.compile(kinds.VECTOR_HEADER.encode())
 _FIELD = re.compile(rb"[^ \t\r\n]+")
-_NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+_NUMBER = re.compile(kinds.NUMBER.encode(), re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-
-# Files that people take for vectors. No row of text starts like these, so they are refused at once.
-_FOREIGN_BINARY = {
-    rb"PK\x03\x04": "a zip archive; unpack it and open the vector file inside",
-    rb"(?s).{256}\x00ustar": "a tar archive; unpack it and open the vector file inside",
-    rb"\x80[\x02-\x05]": (
-        "a Python pickle, such as a gensim model, and opening one can run code; if you trust it, "
-        "load it with gensim and call save_word2vec_format on its vectors"
-    ),
-    rb"\xba\x16\x4f\x2f": "a fastText model; open the .vec file that comes with it",
-    rb"\x93NUMPY": "a NumPy array without words; call w2v.WordVectors(words, numpy.load(path))",
-    rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
-}
-# A row may start like these, so they only explain why a file has no rows.
-_FOREIGN_TEXT = {
-    rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
-    rb"(?i)\s*<(!doctype|html)": "a web page, probably from a failed download",
-    rb"[^\n]*\d ?\r[^\r\n]+\r[^\n]*\Z": "text whose lines end in CR alone; end them in LF or CRLF",
-}
 
 
 @dataclass(frozen=True)
@@ -42,6 +27,7 @@ class Layout:
     dim: int = 0
     rows: int | None = None  # as the header has it
     start: int = 0  # the offset of the first row
+    table: "Table | None" = None
 
 
 def split_fields(line: bytes) -> list[bytes]:
@@ -57,9 +43,10 @@ def detect(source: VectorFile, asked: str | None, named: str | None) -> Layout:
     data = source.first
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     header = _HEADER.match(data, start)
-    if native.is_container(data) and not header:
+    if source.kind is kinds.MODEL:
         return Layout("w2v")
-    _refuse(data, _FOREIGN_BINARY)
+    if source.kind.is_binary and source.kind not in (kinds.BINARY_VECTORS, kinds.BINARY):
+        raise _wrong_kind(source)
     if header and asked != "glove":
         rows, dim, body = int(header[1]), int(header[2]), data[header.end() :]
         lines = _sample(body)
@@ -78,48 +65,61 @@ def detect(source: VectorFile, asked: str | None, named: str | None) -> Layout:
             # Short vectors of raw floats can happen to be printable, so there the name decides.
             is_text = is_text or ((asked or named) != "binary" and _is_printable(body))
             return Layout("text" if is_text else "binary", dim, rows, header.end())
-    return Layout("glove", _infer_dim(source, start, asked), None, start)
+    return _without_header(source, start, asked)
 
 
-def _infer_dim(source: VectorFile, start: int, asked: str | None) -> int:
+def _without_header(source: VectorFile, start: int, asked: str | None) -> Layout:
     """Take the commonest count of numbers that end a line, since a word may end in one too."""
     data = source.first[start:]
     lines = _sample(data)
     if not lines:
         raise ValueError("the file is cut short" if source.stream.is_cut else "the file is empty")
-    if len(lines) == 1:
-        _refuse(data, _FOREIGN_TEXT)
-    widths = Counter(map(_count_numbers, lines))
-    dim = max(widths, key=lambda width: (widths[width], width))
-    if dim == 0:
-        _refuse(data, _FOREIGN_TEXT)
-        if not _is_printable(data):
-            raise ValueError(
-                "this is binary data without a word2vec or .w2v header "
-                "(GloVe's own .bin holds no words; open its .txt)"
-            )
+    table = None
+    if source.kind is not kinds.BINARY and not _is_plain_row(lines[0]):
+        from w2v.formats.table import find_table
+
+        table = find_table(data)
+    if table:
+        dim = len(table.values)
+        words = [] if table.word else [line.split(table.delimiter.encode())[0] for line in lines]
+        words = words[table.first_line - 1 :]
+    else:
+        widths = Counter(map(_count_numbers, lines))
+        dim = max(widths, key=lambda width: (widths[width], width))
+        words = [split_fields(line)[0] for line in lines]
+    if dim < 2 and source.kind is kinds.BINARY:
         raise ValueError(
-            "this is not a vector file: each line should be a word and then numbers such as "
-            f"-0.25, with spaces between, but it begins {show(lines[0])}"
+            "this is binary data without a word2vec or .w2v header "
+            "(GloVe's own .bin holds no words; open its .txt)"
         )
-    firsts = [split_fields(line)[0] for line in lines]
-    if not asked and len(lines) > 1 and all(b"." in f and is_number(f) for f in firsts):
+    # A row may begin as a web page does, so a kind of text only explains why there are no rows.
+    if dim < 2 and source.kind.way_out and source.kind is not kinds.VECTORS:
+        raise _wrong_kind(source)
+    if dim == 0 or (dim == 1 and all(re.search(rb"\d[,;]\s", line) for line in lines)):
+        raise ValueError(
+            "this is not a vector file: each line should be a word and then numbers such as -0.25, "
+            f"with spaces, tabs, commas or semicolons between, but it begins {show(lines[0])}"
+        )
+    if not asked and len(words) > 1 and all(b"." in word and is_number(word) for word in words):
         raise ValueError(
             "the rows hold numbers but no words; if the first column is the words, "
             "pass format='glove' (--format glove)"
         )
-    return dim
+    return Layout("glove", dim, None, start, table)
+
+
+def _is_plain_row(line: bytes) -> bool:
+    """Most files need not be tried as tables, whose first line is a header or holds delimiters."""
+    return not line.startswith(b'"') and _count_numbers(line) > 1 and b"." in line.split()[-1]
+
+
+def _wrong_kind(source: VectorFile) -> ValueError:
+    return ValueError(f"this is {source.kind.instead_of('a vector file that w2v reads')}")
 
 
 def show(text: bytes) -> str:
     """Quote the start of a word or a line for a message."""
     return repr(text[:60].decode(errors="replace").rstrip("\r")) + "..." * (len(text) > 60)
-
-
-def _refuse(data: bytes, signatures: dict[bytes, str]) -> None:
-    for signature, description in signatures.items():
-        if re.match(signature, data[:_SAMPLE_BYTES]):
-            raise ValueError(f"this is {description}")
 
 
 def _sample(data: bytes) -> list[bytes]:

@@ -1,9 +1,9 @@
 """Read the rows of word2vec text, word2vec binary and GloVe files."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import islice, repeat
+from itertools import islice, repeat, takewhile
 
 import numpy as np
 
@@ -23,7 +23,11 @@ _ABSURD = 1e15  # no real vector has so large a value, but misaligned bytes soon
 _MIN_DIM_TO_JUDGE = 8  # a shorter vector may look like text by chance
 _THREADED_BYTES = 1 << 18  # a smaller file is parsed before threads could start
 _ADVICE = "load only the most frequent words, with limit= (--limit)"
-_NOT_UTF8 = "words that are not UTF-8 had their bad bytes replaced"
+_UNDECODED = (
+    "words that are not {} keep their bad bytes as escapes; name the file's encoding with "
+    "encoding= (--encoding), such as cp1252 or gb18030"
+)
+_TABLE_BATCH = 1 << 16  # numbers
 _ENDS_IN_A_NUMBER = "words that end in a number may be rows with a value too many"
 _REPEATED = "repeated words keep their first vector"
 
@@ -37,7 +41,8 @@ def read_rows(
 ) -> tuple[Record, list[str]]:
     """Return the rows, and the warnings that they call for."""
     table = _Table(source, layout, limit, strict)
-    batches = (_binary_batches if layout.format == "binary" else _text_batches)(source, layout)
+    parse = _binary_batches if layout.format == "binary" else _text_batches
+    batches = _table_batches(source, layout) if layout.table else parse(source, layout)
     cut = ""
     try:
         with closing(batches):
@@ -75,9 +80,7 @@ def _text_batches(source: VectorFile, layout: Layout) -> Batches:
         number += lines
         rows += len(values)
         bad_line, line_feed, _ = block[used:].partition(b"\n")
-        open_line = block[block.rfind(b"\n") + 1 :]
-        if len(open_line) >= MAX_ROW_BYTES:
-            raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
+        open_line = _open_line(block)
         # A last line without an end may parse, yet have lost digits if the file is known to be cut.
         is_cut = source.stream.is_cut or rows < (layout.rows or 0)
         if is_cut and not bad_line and split_fields(open_line):
@@ -92,12 +95,61 @@ def _text_batches(source: VectorFile, layout: Layout) -> Batches:
             raise ValueError(f"line {number:,}: {_describe_fault(fields, layout.dim)}")
 
 
+def _open_line(block: bytes) -> bytes:
+    """Give what follows the block's last line feed."""
+    if len(line := block[block.rfind(b"\n") + 1 :]) >= MAX_ROW_BYTES:
+        raise ValueError(f"a line is longer than the limit of {MAX_ROW_BYTES >> 20} MB")
+    return line
+
+
+def _table_batches(source: VectorFile, layout: Layout) -> Batches:
+    """The table reader finds the cells, and the parser of text reads the numbers in them."""
+    from w2v.formats.table import table_rows
+
+    assert layout.table
+    delimiter, first_line, word, values, width = layout.table
+
+    def blocks() -> Iterator[bytes]:
+        for block in source.blocks(layout.start):
+            cut = len(_open_line(block))
+            yield block[:-cut] if cut and source.stream.is_cut else block
+
+    rows = (pair for pair in table_rows(blocks(), delimiter) if pair[0] >= first_line)
+    while batch := list(islice(rows, 1 + _TABLE_BATCH // width)):
+        # A line that is no row is kept, as one that cannot be parsed.
+        sound = [row if isinstance(row, list) and len(row) == width else [] for _, row in batch]
+        sound = [row if row and "\n" not in row[word] else ["?"] * width for row in sound]
+        text = "".join(f"w {' '.join(row[values.start : values.stop])}\n" for row in sound)
+        text = text if delimiter == "," else text.replace(",", ".")
+        labels, matrix, _, _ = text_rows(text.encode(errors="surrogateescape"), layout.dim)
+        # A cell that holds two numbers pushes one into the label.
+        pairs = zip(labels.split(b"\n"), sound, strict=False)
+        n_good = sum(1 for _ in takewhile(lambda pair: pair[0] == b"w", pairs))
+        words = "\n".join(row[word].strip(" ") or row[word] for row in sound)
+        yield words.encode(errors="surrogateescape"), matrix[:n_good]
+        if n_good < len(batch):
+            number, row = batch[n_good]
+            raise ValueError(f"line {number:,}: {_describe_cells(row, word, values, width)}")
+
+
+def _describe_cells(row: list[str] | str, word: int, values: range, width: int) -> str:
+    if isinstance(row, str):
+        return row
+    cells = [cell.encode(errors="surrogateescape") for cell in row]
+    if len(row) != width:
+        return f"expected {width} cells, but found {len(row)}, from {show(cells[0])}"
+    if b"\n" in cells[word]:
+        return f"the word {show(cells[word])} holds a line break"
+    numbers = [b"_".join(cells[at].replace(b",", b".").split()) for at in values]
+    return _describe_fault([cells[word], *numbers], len(values))
+
+
 def _describe_fault(fields: list[bytes], dim: int) -> str:
     if len(fields) <= dim:
         found = f"{len(fields) - 1} after {show(fields[0])}"
         return f"expected a word and {dim} numbers, but found {found}"
     word = show(b" ".join(fields[:-dim]))
-    field = next(f for f in fields[-dim:] if not len(text_rows(b" %b\n" % f, 1)[1]))
+    field = next((f for f in fields[-dim:] if not len(text_rows(b" %b\n" % f, 1)[1])), b",")
     kind = "a finite float32" if is_number(field) else "a number such as -0.25"
     return f"the vector of {word} holds {show(field)}, which is not {kind}"
 
@@ -157,7 +209,7 @@ class _Table:
     def __init__(self, source: VectorFile, layout: Layout, limit: int | None, strict: bool) -> None:
         self.rows_read = 0
         self._limit = limit
-        self._strict = strict
+        self._strict, self._encoding = strict, source.encoding
         self._keys: dict[str, None] = {}
         self.oddities: dict[str, list[str]] = defaultdict(list)  # the keys that have each
         capacity, size = 0, source.stream.size
@@ -189,18 +241,29 @@ class _Table:
 
     def _decode(self, words: list[bytes]) -> list[str]:
         joined = b"\n".join(words)
-        keys = joined.decode(errors="replace").split("\n")
-        if not joined.isascii():
-            for word, key in zip(words, keys, strict=True):
-                if "\ufffd" in key and key.encode() != word:
-                    if self._strict:
-                        raise ValueError(f"the word {word[:60]!r} is not valid UTF-8")
-                    self.oddities[_NOT_UTF8].append(key)
+        try:
+            keys = joined.decode(self._encoding).split("\n")
+        except UnicodeDecodeError:
+            keys = list(map(self._decode_one, words))
         if b" " in joined or b"\t" in joined:
             for word, key in zip(words, keys, strict=True):
                 if len(fields := split_fields(word)) > 1 and is_number(fields[-1]):
                     self.oddities[_ENDS_IN_A_NUMBER].append(key)
         return keys
+
+    def _decode_one(self, word: bytes) -> str:
+        """Escapes keep two words apart, where U+FFFD would make repeats of them."""
+        try:
+            return word.decode(self._encoding)
+        except UnicodeDecodeError:
+            name = self._encoding.upper()
+            if self._strict:
+                raise ValueError(
+                    f"the word {word[:60]!r} is not valid {name}; see encoding= (--encoding)"
+                ) from None
+            key = word.decode(self._encoding, "backslashreplace")
+            self.oddities[_UNDECODED.format(name)].append(key)
+            return key
 
     def _append(self, keys: list[str], values: Floats) -> None:
         start = len(self._keys)

@@ -1,9 +1,10 @@
 """The bytes of a vector file, a block at a time."""
 
 from collections.abc import Iterator
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 
 from w2v._streams import Stream
+from w2v.data.kinds import identify
 
 BLOCK_BYTES = 1 << 19
 MAX_ROW_BYTES = 1 << 24
@@ -12,12 +13,22 @@ MAX_THREADS = 8
 
 
 class VectorFile:
-    """A stream that is read once. Its ``first`` block is at hand, to tell the format by."""
+    """A stream that is read once. Its ``first`` block is at hand, to tell the format by.
 
-    def __init__(self, stream: Stream) -> None:
+    In the blocks, numbers are ASCII, rows of text end in LF, and words are in ``encoding``.
+    """
+
+    def __init__(self, stream: Stream, suffix: str, encoding: str) -> None:
         stream.may_be_cut = True  # the rows before the cut are counted, and may be wanted
         self.stream = stream
         self._file = BufferedReader(stream)
+        opening = self._file.peek()
+        self.kind, self.encoding = identify(opening, suffix, encoding)
+        self._text = None
+        ends_in_cr = b"\r" in opening[:-1] and b"\n" not in opening
+        if not self.kind.is_binary and (ends_in_cr or self.encoding[:6] in ("utf-16", "utf-32")):
+            self._text = TextIOWrapper(self._file, self.encoding, "surrogateescape")
+            self.encoding = "utf-8"
         self.first = self._block(whole_lines=True)
 
     def blocks(self, skip: int = 0, *, whole_lines: bool = True) -> Iterator[bytes]:
@@ -28,5 +39,8 @@ class VectorFile:
             yield block
 
     def _block(self, whole_lines: bool) -> bytes:
+        if self._text:
+            text = self._text.read(BLOCK_BYTES) + self._text.readline(MAX_ROW_BYTES)
+            return text.encode(errors="surrogateescape")
         block = self._file.read(BLOCK_BYTES)
         return block + self._file.readline(MAX_ROW_BYTES) if whole_lines else block

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from w2v._arrays import Doubles
+from w2v._warnings import warn
 from w2v.vectors import _search
 from w2v.vectors.questions import Analogies, WordPairs
 from w2v.vectors.search import Candidates, Search
@@ -77,9 +78,12 @@ def evaluate(
         if (form := fold(str(keys[row]))) in wanted
     }
     rows = {word: earliest.get(a, earliest.get(b, -1)) for word, (a, b) in forms.items()}
-    if isinstance(test, Analogies):
-        return _analogies(test, rows, stands_for, search, candidates, multiply)
-    return _word_pairs(test, rows, search)
+    hint = "" if earliest else f"; no word of the test set is a key, and {vocabulary.examples()}"
+    if isinstance(test, WordPairs):
+        return _word_pairs(test, rows, search, hint)
+    if hint:
+        warn(f"no analogy can be attempted{hint}")
+    return _analogies(test, rows, stands_for, search, candidates, multiply)
 
 
 def _analogies(
@@ -114,7 +118,7 @@ def _analogies(
     return AnalogyScore(len(known), len(names), correct.total(), sections)
 
 
-def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search) -> PairScore:
+def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search, hint: str) -> PairScore:
     known = [
         (score, _search.cosine(search.matrix[rows[a]], search.matrix[rows[b]]))
         for (a, b), score in zip(test.pairs, test.scores, strict=True)
@@ -123,7 +127,7 @@ def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search) -> PairSc
     if len(known) < 2:
         raise ValueError(
             f"the vectors have both words of {len(known)} of the {len(test.pairs):,} word pairs; "
-            "a correlation needs at least 2"
+            f"a correlation needs at least 2{hint}"
         )
     scores, cosines = np.array(known).T
     if np.isnan(cosines).any():

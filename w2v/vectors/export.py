@@ -7,6 +7,7 @@ import numpy as np
 from w2v._arrays import Floats, Int64s
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import require_memory
+from w2v._warnings import warn
 from w2v.vectors.search import Search
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
@@ -28,11 +29,15 @@ def ordered_matrix(
     else:
         places = np.arange(len(keys)) + padding
     absent = (rows < 0) & (places >= padding)  # a key such as <pad> in row 0 needs no vector
+    is_hopeless = absent.any() and (rows < 0).all()
     if missing == "error" and absent.any():
         raise KeyError(
             f"{absent.sum():,} of {len(keys):,} words have no vector, such as "
             f"{keys[absent.argmax()]!r}; pass missing='zeros' or missing='mean' to fill their rows"
+            + (f"; {vocabulary.examples()}" if is_hopeless else "")
         )
+    if is_hopeless and len(keys) > 1:
+        warn(f"none of the words, such as {keys[-1]!r:.60}, has a vector; {vocabulary.examples()}")
     size, dim = max(int(places.max(initial=-1)) + 1, int(padding)), matrix.shape[1]
     require_memory(4 * size * dim, f"a matrix of {size:,} rows", "number the words from 0")
     if not len(matrix):

@@ -36,6 +36,7 @@ def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit
         warn(
             f"{len(empty):,} of {len(texts):,} texts have no known word and get a zero vector, "
             f"first text {empty[0]}: {texts[empty[0]]!r:.60}"
+            + (f"; {vocabulary.examples()}" if len(empty) == len(texts) else "")
         )
     return out
 

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from w2v._arrays import Int64s
-from w2v._checks import whole_number
+from w2v._checks import HOW_TO_CONVERT, whole_number
 from w2v.data.rules import TextRules
+from w2v.formats.keys import containing
 from w2v.vectors.search import Candidates
 
 Item = TypeVar("Item")
@@ -21,6 +22,8 @@ Within = int | Iterable[Key] | None
 """Which words may be answers: the so many most frequent, those listed, or all."""
 
 _MIN_LIKENESS = 0.6  # of a suggestion: the share of its letters that need no edit
+_MIN_PHRASE_LIKENESS = 0.8
+_COMPARED = 50_000  # of the first keys are all compared with an unknown one
 
 
 def many(items: Iterable[Item], name: str) -> Iterable[Item]:
@@ -57,7 +60,9 @@ def checked_words(words: Iterable[Key]) -> Words:
     if not set(map(type, keys)) <= {str, int}:
         for position, key in enumerate(keys):
             if not isinstance(key, KEY_TYPES) or isinstance(key, bool):
-                raise TypeError(f"word {position} is {key!r}; a key is a string or an integer")
+                raise TypeError(
+                    f"word {position} is {key!r}; a key is a string or an integer{HOW_TO_CONVERT}"
+                )
         keys = Words(str(key) if isinstance(key, str) else int(key) for key in keys)
     if len(set(keys)) < len(keys):
         key, count = Counter(keys).most_common(1)[0]
@@ -152,24 +157,56 @@ class Vocabulary:
             return [str(key)] if self.find(str(key)) is not None else []
         if re.fullmatch(r"-?[0-9]{1,40}", key) and self.find(int(key)) is not None:
             return [int(key)]
-        spellings = [word.lower() if isinstance(word, str) else None for word in self.words]
-        best = extract(key.lower(), spellings, scorer=likeness, limit=3, score_cutoff=_MIN_LIKENESS)
-        return [self.words[row] for _, _, row in best]
+        wanted = "_".join(key.lower().split()) or key
+        words = [word for word in islice(self.keys, _COMPARED) if isinstance(word, str)]
+        if len(self.keys) > _COMPARED:  # one slip leaves a half of the word as it was
+            half = len(wanted) // 2
+            words += containing(self.keys, [wanted, wanted[:half], wanted[half + 1 :]])
+        words = list(dict.fromkeys(words))
+        spellings = list(map(str.lower, words))
+        # Published keys carry tags, as in /c/en/teapot, teapot_NOUN and ENTITY/New_York.
+        tagged = re.compile(rf"(?:.*[/:|])?(?i:{re.escape(wanted)})(?:[/:|#].*|_[A-Z]+)?")
+        same = [
+            w for w, s in zip(words, spellings, strict=True) if wanted in s and tagged.fullmatch(w)
+        ]
+        if same:
+            return [*sorted(same, key=len)[:3]]
+        # Of several words, only a phrase is a fair guess: "New York" is not "network".
+        least = _MIN_LIKENESS if len(key.split()) < 2 else _MIN_PHRASE_LIKENESS
+        best = extract(wanted, spellings, scorer=likeness, limit=3, score_cutoff=least)
+        return [words[at] for _, _, at in best]
+
+    def examples(self) -> str:
+        """Show what the keys look like, to end a message about some that do not match."""
+        n = len(self.keys)
+        shown = [f"{self.keys[row]!r:.60}" for row in sorted({0, n // 100, n // 2}) if n]
+        return f"the keys look like {', '.join(shown)}" if n else "there are no keys"
+
+    def advice(self, key: object) -> str:
+        if close := self.close_to(key):
+            return f"did you mean {' or '.join(map(repr, close))}?"
+        if isinstance(key, str) and len(key.split()) > 1:
+            return (
+                "it is several words, so give them one by one, as in positive=[...], or use "
+                "mean_vector; training with phrases= (--phrases) makes keys of common ones"
+            )
+        return self.examples()
 
 
 class UnknownWordError(KeyError):
-    """A KeyError whose suggestions are only worked out if someone reads the message."""
+    """A KeyError whose advice is only worked out if someone reads the message."""
 
-    def __init__(self, key: object, vocabulary: Vocabulary) -> None:
+    def __init__(self, key: object, vocabulary: Vocabulary | str) -> None:
         super().__init__(int(key) if isinstance(key, np.integer) else key)
-        self._vocabulary = vocabulary
+        self._adviser = vocabulary
+
+    def _advice(self) -> str:
+        adviser = self._adviser
+        return adviser if isinstance(adviser, str) else adviser.advice(self.args[0])
 
     def __str__(self) -> str:
-        key = self.args[0]
-        close = " or ".join(map(repr, self._vocabulary.close_to(key)))
-        return f"{key!r} is not in the vocabulary" + (f"; did you mean {close}?" if close else "")
+        return f"{self.args[0]!r} is not in the vocabulary; {self._advice()}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Between processes only the suggestions travel, not the whole vocabulary.
-        key = self.args[0]
-        return UnknownWordError, (key, Vocabulary(self._vocabulary.close_to(key)))
+        # Between processes only the advice travels, not the whole vocabulary.
+        return UnknownWordError, (self.args[0], self._advice())

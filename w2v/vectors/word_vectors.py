@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2v import formats
 from w2v._arrays import Doubles, Floats, Int64s, read_only, row_blocks
-from w2v._checks import one_of, true_or_false, whole_number
+from w2v._checks import HOW_TO_CONVERT, one_of, true_or_false, whole_number
 from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
 from w2v.vectors import _search
@@ -385,6 +385,7 @@ class WordVectors(Mapping[Key, Floats]):
             raise TypeError(
                 f"expected a word or a vector of floats, not {term!r:.60}; "
                 "several words go to positive=[...] or most_similar_batch"
+                + ("" if given.ndim else HOW_TO_CONVERT)
             )
         if given.shape != (self.embed_dim,):
             raise ValueError(f"expected a vector of shape ({self.embed_dim},), not {given.shape}")

@@ -4,7 +4,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
+from unicodedata import bidirectional
 
+import matplotlib
 import numpy as np
 from matplotlib import font_manager, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -32,6 +34,8 @@ FONT = "DejaVu Sans"  # comes with matplotlib
 
 def draw_map(word_map: WordMap, path: StrPath | None, kind: str | None) -> Figure:
     labels = [label(word) for word in word_map.words]
+    if kind in ("png", None) and matplotlib.__version_info__ < (3, 11):
+        labels = list(map(_as_drawn, labels))
     families = _families("".join(labels))
     plain = FontProperties(family=families, size=10)
     large = FontProperties(family=families, size=12.5)
@@ -75,6 +79,21 @@ def draw_map(word_map: WordMap, path: StrPath | None, kind: str | None) -> Figur
         axes.text(high[0] - 6, low[1] + 5, word_map.caption, size=7, color=GREY, ha="right")
         _save(figure, path, kind)
     return figure
+
+
+def _as_drawn(text: str) -> str:
+    """Before 3.11, matplotlib draws letters singly from the left, even in Hebrew or Arabic."""
+    if not any(bidirectional(char) in ("R", "AL") for char in text):
+        return text
+    try:
+        from arabic_reshaper import reshape
+        from bidi import get_display
+    except ImportError:
+        raise ImportError(
+            "this matplotlib would draw Hebrew and Arabic backwards; upgrade it to 3.11, "
+            "pip install python-bidi arabic-reshaper, or write .svg or .html"
+        ) from None
+    return str(get_display(reshape(text)))
 
 
 def draw_loss(history: list[float], path: StrPath | None, kind: str | None) -> Figure:
