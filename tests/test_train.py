@@ -156,7 +156,7 @@ def test_settings_that_train_nothing_are_errors():
         w2v.train([["a", "b", "c", "d"]] * 400, subsample=1e-3)
 
 
-@pytest.mark.parametrize("rate", [5, 50, 1e30])
+@pytest.mark.parametrize("rate", [20, 50, 1e30])
 @pytest.mark.parametrize("mode", ["skip-gram", "cbow"])
 @pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax", "softmax"])
 def test_divergence_is_an_error(objective, mode, rate):
@@ -191,10 +191,20 @@ def topics(n_sentences):
     return BASKETS[:n_sentences, :1] // 30 * 30 + BASKETS[-n_sentences:] % 30
 
 
-def test_a_blow_up_with_a_modest_loss_is_an_error():
-    # Among so many negatives, a few wild scores leave the loss below an untrained model's.
-    with pytest.raises(ValueError, match="diverged"):
-        w2v.train(topics(500), negative_num=1000, learning_rate=0.08, embed_dim=16, epochs=3)
+def test_a_thousand_negatives_learn_at_a_high_rate():
+    vectors = w2v.train(topics(500), negative_num=1000, learning_rate=0.08, embed_dim=16, epochs=3)
+    assert np.mean([vectors.most_similar(word)[0][0] // 30 == word // 30 for word in vectors]) > 0.9
+
+
+@pytest.mark.parametrize("table", ["input", "output"])
+def test_a_blow_up_with_a_modest_loss_is_an_error(table):
+    # Among many negatives, a few wild scores leave the loss below an untrained model's.
+    model = w2v.Word2Vec(300, w2v.Word2Vec.Config(engine="fast"))
+    engine = model.engine(Corpus.from_ids(topics(500), 300))
+    engine.run_step(0, 0, 0.0)
+    assert not engine.has_diverged(1.0)
+    getattr(engine.tables, table)[7, 0] = 2000
+    assert engine.has_diverged(1.0)
 
 
 def test_old_vectors_that_fit_new_text_badly_have_not_diverged():

@@ -17,7 +17,7 @@ def kernel(request):
 
 def random_model(dim):
     rng = np.random.default_rng(dim)
-    rows = Tables(WORDS, dim, 0, 1).rows
+    rows = Tables((WORDS, WORDS), dim, 0, 1).rows
     rows[:, :dim] = rng.normal(0, dim**-0.25 / 2, (2 * WORDS, dim))
     paces, biases = aligned_zeros(rows.shape, np.float32), np.ones((WORDS, 2, 2), np.float32)
     paces[:], biases[:, :, 0] = 1, rng.normal(0, 0.3, (WORDS, 2))

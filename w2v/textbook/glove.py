@@ -18,8 +18,8 @@ class GloVe(Model[GloVeConfig]):
 
     def _allocate(self) -> None:
         config = self.config
-        threads = config.threads or usable_cores()
-        self.tables: Tables = Tables(self.vocab_size, config.embed_dim, config.rand_seed, threads)
+        sizes, threads = (self.vocab_size,) * 2, config.threads or usable_cores()
+        self.tables: Tables = Tables(sizes, config.embed_dim, config.rand_seed, threads)
         self._biases = zero_biases(self.vocab_size)
 
     @property

@@ -27,11 +27,11 @@ class Word2Vec(Model[Config]):
 
     def _allocate(self) -> None:
         config = self.config
-        shape, seed = (self.vocab_size, config.embed_dim), config.rand_seed
+        size, dim, seed = self.vocab_size, config.embed_dim, config.rand_seed
         self.tables = (
-            Tables(*shape, seed, config.threads or usable_cores())
+            Tables((size, size), dim, seed, config.threads or usable_cores())
             if config.engine == "fast"
-            else ReferenceTables(*initial_tables(2, *shape, seed))
+            else ReferenceTables(*initial_tables(2, size, dim, seed))
         )
         self._runs = 0  # each draws other random numbers
         self._counts: Int64s | None = None  # of the latest run

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
 from w2v.settings import Mode, Objective, Settings
-from w2v.training import subsampling
+from w2v.training import order, subsampling
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
@@ -24,7 +25,7 @@ from w2v.vectors.context import noise_weights
 ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 400), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 MIN_IDS_PER_WORKER = 20_000
-BYTES_PER_ID = 64  # of a chunk: its words, windows and row pointers
+BYTES_PER_ROW = 32  # for each use of a row in a chunk: its word, window and address
 
 # Work is counted in table entries scored, of which a core does about 2e10 a second.
 STEP_WORK = 1.5e9  # for one worker
@@ -80,9 +81,15 @@ class FastEngine:
         chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
-        n_copies = min(3 * chunk + 2 * reach, 2 * vocab_size)
+        streams = order.count_streams(
+            keep * corpus.counts, config.learning_rate, tables.dim, has_tree=self.tree is not None
+        )
+        n_chunks, pieces = self.workers * self.n_rounds, max(streams, chunk // order.PIECE_IDS)
+        portion = order.PORTION if negatives and not cbow else min(2 * reach, INT32_MAX)
+        n_rows = 2 * (chunk + pieces * reach) + chunk * math.ceil(2 * reach / portion)
         require_memory(
-            self.workers * (n_copies * tables.rows[0].nbytes + (chunk + 2 * reach) * BYTES_PER_ID),
+            self.workers
+            * (min(n_rows, len(tables.rows)) * tables.rows[0].nbytes + n_rows * BYTES_PER_ROW),
             f"the working space of {self.workers} threads",
             "use fewer threads or a smaller window",
         )
@@ -92,24 +99,28 @@ class FastEngine:
             subsampling.thresholds(keep),
             _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent or 0)),
             seed % 2**64,
-            config.window_size,
-            reach,
-            config.shrink_window,
-            negatives,
+            n_chunks=n_chunks,
+            pieces=pieces,
+            jump=order.jump(n_chunks * pieces),
+            streams=streams,
+            window=config.window_size,
+            margin=reach,
+            shrink=config.shrink_window,
+            negatives=negatives,
+            portion=portion,
+            spacing=order.NOISE_SPACING[streams],
         )
         self._rounds = kernel.Rounds(
             tables.rows,
             tables.dim,
             self.sampler,
+            first_output=len(tables.input),
             cbow=cbow,
             objective=list(Objective).index(Objective(config.objective)),
             links=self.tree,
             max_targets=n_targets,
             mobility=mobility,
             n_workers=self.workers,
-            n_rounds=self.n_rounds,
-            # Steps taken together must seldom share a row, or they make the same correction.
-            batch=int(_effective_size(keep * corpus.counts) / 4),
         )
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -170,8 +181,9 @@ class FastEngine:
         return (wild and peak > 2 * (self._starting_peak or 0)) or not self.tables.is_finite()
 
     def _peak(self) -> float:
-        """The largest entry in the vectors of the watched words."""
-        return float(np.abs(self.tables.input[self._watched]).max())
+        """The largest entry in the rows of the watched words."""
+        tables = self.tables.input, self.tables.output
+        return max(float(np.abs(table[self._watched]).max()) for table in tables)
 
 
 def _chunk_size(n_ids: int, workers: int, vocab_size: int, work_per_id: int) -> int:
@@ -180,11 +192,6 @@ def _chunk_size(n_ids: int, workers: int, vocab_size: int, work_per_id: int) -> 
     ids_per_round = min(n_ids // few, max(n_ids // many, SHORT_ROUND))
     chunk = min(max(ids_per_round // workers, MIN_CHUNK), longest)
     return max(1, min(chunk, int(STEP_WORK / work_per_id)))
-
-
-def _effective_size(weights: NDArray[np.float64]) -> float:
-    """The number of equally frequent words among which two draws would coincide as often."""
-    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def _samples_per_epoch(corpus: Corpus, config: Settings, keep: NDArray[np.float64]) -> float:

@@ -43,7 +43,7 @@ def _glove(
 
 def _fresh_tables(corpus: Corpus, settings: Settings) -> Tables:
     threads = settings.threads or 1
-    tables = Tables(len(corpus.words), settings.embed_dim, settings.rand_seed, threads)
+    tables = Tables((len(corpus.words),) * 2, settings.embed_dim, settings.rand_seed, threads)
     tables.widen(corpus.counts)
     return tables
 

@@ -10,8 +10,10 @@ import pytest
 
 from w2v import Word2Vec
 from w2v.data.corpus import Corpus
+from w2v.textbook.config import as_settings
 from w2v.training import fast, kernels
 from w2v.training.kernels.memory import aligned_zeros
+from w2v.training.tables import Tables
 
 # Each sentence draws its six words from one of twenty topics of five.
 RNG = np.random.default_rng(0)
@@ -61,7 +63,7 @@ def test_the_bits_do_not_depend_on_the_threads_that_do_the_work(monkeypatch, mod
 def test_seeds_and_later_calls_draw_afresh():
     (first, _), (second, _) = trained(rand_seed=1), trained(rand_seed=-1)
     assert not np.allclose(first.input_embeddings, second.input_embeddings, atol=0.01)
-    windows = [first.engine(TOPICS).sampler.samples(0, 0, 50) for _ in range(2)]
+    windows = [first.engine(TOPICS).sampler.samples(0, 0) for _ in range(2)]
     assert windows[0] != windows[1]
 
 
@@ -73,7 +75,7 @@ def test_every_pair_is_trained_once_an_epoch(threads):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_rate_falls_evenly_through_each_workers_part(monkeypatch, threads):
+def test_the_rate_falls_evenly_and_has_nothing_to_do_with_the_place(monkeypatch, threads):
     monkeypatch.setattr(fast, "MIN_CHUNK", 150)
     pairs = np.arange(6000).reshape(-1, 2)  # each word is trained once, so it records the rate
 
@@ -86,9 +88,9 @@ def test_the_rate_falls_evenly_through_each_workers_part(monkeypatch, threads):
         return model.input_embeddings[:, 0]
 
     rates = changes(0.0) / changes(1e-4)
-    batches = threads * 13 / 6000  # up to twelve steps of each worker share a rate
-    expected = np.tile(np.linspace(1, 0, 6000 // threads), threads)
-    np.testing.assert_allclose(rates, expected, atol=batches)
+    batches = threads * 6 / 6000  # five windows of each worker share a rate
+    np.testing.assert_allclose(np.sort(rates), np.linspace(0, 1, 6000), atol=batches)
+    np.testing.assert_allclose(rates.reshape(10, -1).mean(axis=1), 0.5, atol=0.05)
 
 
 def test_the_loss_is_comparable_across_thread_counts():
@@ -112,6 +114,18 @@ def test_rows_without_mobility_stay():
     mobility = (np.arange(200) % 2).astype(np.float32)
     model.engine(TOPICS, mobility).run_step(0, 0, 0.0)
     np.testing.assert_array_equal((model.tables.rows != before).any(axis=1), mobility == 1)
+
+
+@pytest.mark.parametrize("objective", Word2Vec.Objective)
+def test_the_input_table_may_have_more_rows_than_the_output_table(objective):
+    settings = as_settings(Word2Vec.Config(engine="fast", objective=objective, threads=2))
+    equal, longer = (Tables((n_inputs, 100), 8, 0, 1) for n_inputs in (100, 170))
+    unused = longer.input[100:].copy()
+    for tables in (equal, longer):
+        fast.FastEngine(tables, TOPICS, settings, 0).run_step(0, 0, 0.0)
+    assert equal.output.any()
+    np.testing.assert_array_equal(longer.output, equal.output)
+    np.testing.assert_array_equal(longer.input, [*equal.input, *unused])
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_an_epoch_at_a_small_rate_follows_the_gradient(random_model, mode, objec
     rng = np.random.default_rng(1)
     corpus = Corpus.from_ids([rng.integers(0, 14, n) for n in lengths], 14)
     engine = model.engine(corpus)
-    windows = engine.sampler.samples(0, 0, len(corpus.ids))
+    windows = engine.sampler.samples(0, 0)
     samples = [
         (inputs, centre, negatives)
         for centre, context, negatives in windows
@@ -97,7 +97,7 @@ def test_an_epoch_at_a_small_rate_follows_the_gradient(random_model, mode, objec
         )
 
     loss, count = engine.run_step(0, 0, 0.0)
-    assert (engine.steps, count) == (1, len(samples))
+    assert (engine.n_rounds, count) == (1, len(samples))
     assert loss == pytest.approx(total_loss(), rel=2e-3)
     for before, after, scale in (
         (w_in, model.input_embeddings, factor),

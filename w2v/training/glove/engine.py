@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Floats, Int32s
+from w2v._arrays import Floats, Int32s, row_blocks
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
 from w2v.settings import WEIGHT_EXPONENT, Settings
@@ -56,7 +56,7 @@ class GloVeEngine:
             "raise min_count, set max_vocab_size or lower embed_dim",
         )
         self._paces: Floats = aligned_zeros(tables.rows.shape, np.float32)
-        for rows in tables.blocks(len(tables.rows)):
+        for rows in row_blocks(tables.rows):
             self._paces[rows] = 1 if mobility is None else mobility[rows, None]
         biases[:, :, 1] = 1
         workers = settings.threads or usable_cores()

@@ -17,14 +17,13 @@ class Rounds:
         dim: int,
         sampler: Sampler,
         *,
+        first_output: int,
         cbow: bool,
         objective: int,
         links: NDArray[np.int32] | None,
         max_targets: int,
         mobility: NDArray[np.float32] | None,
         n_workers: int,
-        n_rounds: int,
-        batch: int,
     ) -> None: ...
     def take_totals(self) -> tuple[float, int]: ...
     def step(

@@ -11,13 +11,18 @@ class Sampler:
         keep: NDArray[np.uint32],
         alias: NDArray[np.uint32],
         seed: int,
+        *,
+        n_chunks: int,
+        pieces: int,
+        jump: int,
+        streams: int,
         window: int,
         margin: int,
         shrink: bool,
         negatives: int,
+        portion: int,
+        spacing: int,
     ) -> None: ...
-    def samples(
-        self, epoch: int, start: int, stop: int
-    ) -> list[tuple[int, list[int], list[int]]]: ...
+    def samples(self, epoch: int, number: int) -> list[tuple[int, list[int], list[int]]]: ...
 
 def fill_uniform(rows: NDArray[np.float32], first_row: int, seed: int, limit: float) -> None: ...

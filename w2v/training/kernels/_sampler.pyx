@@ -1,7 +1,7 @@
-"""Every random choice of the fast engine: kept words, windows, negatives, initial vectors.
+"""Every random choice of the fast engine: order, kept words, windows, negatives, first vectors.
 
 A choice is a hash of the seed, the epoch and the place in the corpus. So there is no generator
-to share or to save, and two threads agree about the words on the border between their chunks.
+to share or to save, and neighbouring pieces agree about the words on their border.
 """
 
 cimport cython
@@ -12,10 +12,10 @@ import numpy as np
 
 cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
 cdef enum:
-    KEEP, WINDOW, NOISE, INITIAL  # independent streams
+    KEEP, WINDOW, NOISE, INITIAL, ORDER, N_PURPOSES  # each has random numbers of its own
 cdef enum:
-    MAX_SPACING = 64
-    AHEAD = 64
+    AHEAD = 64  # noise words are drawn this far ahead, so that their buckets can be prefetched
+    IDS_PER_CACHE_LINE = 16
 
 
 cdef inline uint64_t random_bits(uint64_t key, uint64_t index) noexcept nogil:
@@ -26,8 +26,8 @@ cdef inline uint64_t random_bits(uint64_t key, uint64_t index) noexcept nogil:
     return z ^ (z >> 31)
 
 
-cdef inline uint64_t stream(uint64_t seed, int64_t epoch, int purpose) noexcept nogil:
-    return random_bits(random_bits(seed, 1), 4 * epoch + purpose + 1)
+cdef inline uint64_t key_for(uint64_t seed, int64_t epoch, int purpose) noexcept nogil:
+    return random_bits(random_bits(seed, 1), N_PURPOSES * epoch + purpose + 1)
 
 
 cdef inline uint64_t scale(uint64_t bits, uint64_t n) noexcept nogil:
@@ -37,56 +37,92 @@ cdef inline uint64_t scale(uint64_t bits, uint64_t n) noexcept nogil:
 
 @cython.final
 cdef class Chunk:
-    """Room for what `sampler` draws from `capacity` ids."""
+    """Room for what `sampler` draws at a time."""
 
-    def __init__(self, Sampler sampler, Py_ssize_t capacity):
-        self.words, self.left, self.right = np.empty(
-            (3, capacity + 2 * sampler.margin + 2), np.int32
-        )
-        self.noise = np.empty(capacity + sampler.negatives * sampler.spacing, np.int32)
+    def __init__(self, Sampler sampler):
+        longest_piece = sampler.ids.shape[0] // (sampler.n_chunks * sampler.pieces) + 1
+        n_windows = sampler.pieces * longest_piece + sampler.streams
+        portions = (2 * <int64_t>sampler.margin - 1) // sampler.portion + 1
+        self.words = np.empty(sampler.pieces * (longest_piece + 2 * sampler.margin) + 2, np.int32)
+        self.noise = np.empty(n_windows * portions + sampler.negatives * sampler.spacing, np.int32)
+        self.room = np.empty((2, n_windows, sizeof(Window) // 4), np.int32)
+        self.windows, self.whole = <Window*>&self.room[0, 0, 0], <Window*>&self.room[1, 0, 0]
 
     def set_window(self, context, centre, negatives, spacing):
         """Hold just this sample."""
         cdef int n = len(context)
         np.asarray(self.words)[:n + 1] = [*context, centre]
-        self.first, self.stop, self.size = n, n + 1, n + 1
-        self.left[n], self.right[n] = n, 0
+        self.size, self.n_windows = n + 1, 1
+        self.windows[0] = Window(n, n, 0, 0)
         self.noise_size = len(negatives) * spacing
         np.asarray(self.noise)[:self.noise_size] = np.repeat(negatives, spacing)
 
 
 @cython.final
 cdef class Sampler:
-    """Turns stretches of `ids` into chunks.
+    """Cuts `ids` into `n_chunks * pieces` equal pieces, and draws chunks of `pieces` pieces each.
+
+    Each piece lies `jump` pieces beyond the one before it, counted round and round the corpus.
+    A chunk's windows are dealt into `streams`, which the kernel trains side by side.
 
     Word w is kept with probability keep[w + 1] / 2^31. keep[0] serves the sentence end, -1, and
     the last entry all later words, so that the table stays in the cache.
-    `alias` is the noise distribution from `alias_table`. No window needs more than `margin`
-    words from beyond either end of a chunk.
+    No window needs more than `margin` words from beyond either end of a piece.
+
+    `alias` is the noise distribution from `alias_table`. Each `portion` of a window's context
+    words has negatives of its own: negative k of portion q is the chunk's noise word number
+    window.noise + q * streams + k * spacing.
     """
 
-    def __init__(self, ids, keep, alias, uint64_t seed, window, margin, shrink, negatives):
-        self.ids, self.keep, self.alias = ids, keep, alias
-        self.seed, self.window, self.shrink, self.negatives = seed, window, shrink, negatives
-        self.margin = margin
-        # Each noise word serves as many centres as a centre has negatives, so a centre brings
-        # just one new row into the cache. Those centres lie too far apart to share a context
-        # word: reusing negatives between overlapping windows costs accuracy on analogies.
-        self.spacing = min(2 * window + 1, MAX_SPACING)
+    def __init__(
+        self, ids, keep, alias, uint64_t seed, *, n_chunks, pieces, jump, streams, window, margin,
+        shrink, negatives, portion, spacing
+    ):
+        if not 1 <= streams <= MAX_STREAMS:
+            raise ValueError(f"there must be 1 to {MAX_STREAMS} streams, not {streams}")
+        self.ids, self.keep, self.alias, self.seed = ids, keep, alias, seed
+        self.n_chunks, self.pieces, self.jump, self.streams = n_chunks, pieces, jump, streams
+        self.window, self.margin, self.shrink = window, margin, shrink
+        self.negatives, self.portion, self.spacing = negatives, portion, spacing
 
-    def samples(self, epoch, start, stop):
-        """List (centre, context words, negatives) for ids[start:stop], as training sees them."""
-        cdef Chunk chunk = Chunk(self, stop - start)
-        self.draw(chunk, epoch, start, stop)
+    def samples(self, epoch, number):
+        """List a chunk's (centre, context words, negatives), one for each portion of a window."""
+        cdef Chunk chunk = Chunk(self)
+        cdef Window window
+        self.draw(chunk, epoch, number)
         words, noise = np.asarray(chunk.words).tolist(), np.asarray(chunk.noise).tolist()
-        return [
-            (
-                words[i],
-                words[i - chunk.left[i]:i] + words[i + 1:i + 1 + chunk.right[i]],
-                [noise[i - chunk.first + k * self.spacing] for k in range(self.negatives)],
-            )
-            for i in range(chunk.first, chunk.stop)
-        ]
+        samples = []
+        for window in chunk.windows[:chunk.n_windows]:
+            at = window.centre
+            context = words[at - window.left:at] + words[at + 1:at + 1 + window.right]
+            for q, start in enumerate(range(0, len(context), self.portion)):
+                first = window.noise + q * self.streams
+                negatives = noise[first:first + self.negatives * self.spacing:self.spacing]
+                samples.append((words[at], context[start:start + self.portion], negatives))
+        return samples
+
+    cdef (int64_t, int64_t) piece(self, int64_t epoch, int64_t turn) noexcept nogil:
+        """Where the piece starts and stops that has this turn in the epoch."""
+        cdef uint64_t n_pieces = self.n_chunks * self.pieces
+        cdef uint64_t first = key_for(self.seed, epoch, ORDER) % n_pieces
+        cdef int64_t piece = (first + turn * self.jump) % n_pieces
+        cdef int64_t size = self.ids.shape[0] // n_pieces, longer = self.ids.shape[0] % n_pieces
+        cdef int64_t start = piece * size + min(piece, longer)
+        return start, start + size + (piece < longer)
+
+    cdef void draw(self, Chunk chunk, int64_t epoch, int64_t number) noexcept nogil:
+        cdef int64_t turn, at, stop
+        chunk.size = chunk.n_windows = 0
+        for turn in range(number * self.pieces, (number + 1) * self.pieces):
+            at, stop = self.piece(epoch, turn + 1)
+            while at < stop:
+                prefetch_to_read(&self.ids[at])
+                at += IDS_PER_CACHE_LINE
+            self.add_piece(chunk, epoch, turn)
+        self.deal_windows(chunk, random_bits(key_for(self.seed, epoch, WINDOW), number))
+        self.draw_noise(
+            &chunk.noise[0], chunk.noise_size, random_bits(key_for(self.seed, epoch, NOISE), number)
+        )
 
     cdef int extend(self, int32_t* out, uint64_t key, int64_t at, int step) noexcept nogil:
         """Copy kept words from `at`, in direction `step`, to the sentence's or window's end."""
@@ -97,51 +133,65 @@ cdef class Sampler:
             at += step
         return n
 
-    cdef void draw(self, Chunk chunk, int64_t epoch, int64_t start, int64_t stop) noexcept nogil:
-        cdef int32_t* words = &chunk.words[0]
-        cdef int32_t* left = &chunk.left[0]
-        cdef int32_t* right = &chunk.right[0]
+    cdef void add_piece(self, Chunk chunk, int64_t epoch, int64_t turn) noexcept nogil:
+        """Add the piece's kept words, each with a window as wide as its sentence."""
+        cdef int64_t at, start, stop
+        start, stop = self.piece(epoch, turn)
+        cdef uint64_t key = key_for(self.seed, epoch, KEEP)
+        cdef int32_t* words = &chunk.words[chunk.size]
+        cdef Window* whole = chunk.whole + chunk.n_windows
         cdef const int32_t* ids = &self.ids[0]
         cdef const uint32_t* keep = &self.keep[0] + 1
-        cdef uint64_t key = stream(self.seed, epoch, KEEP)
-        cdef uint64_t window = self.window
-        cdef int64_t at
         cdef int32_t word, last = self.keep.shape[0] - 2
-        cdef Py_ssize_t i, n, run, reach, joined
-        cdef bint shrink = self.shrink
-
-        n = chunk.first = self.extend(words, key, start - 1, -1)
-        for i in range(n // 2):
-            words[i], words[n - 1 - i] = words[n - 1 - i], words[i]
+        cdef Py_ssize_t i, kept, joined, n = 0
+        cdef Py_ssize_t run = self.extend(words, key, start - 1, -1), first = chunk.size + run
+        for i in range(run // 2):
+            words[i], words[run - 1 - i] = words[run - 1 - i], words[i]
+        words += run
         # No branches here: they could not be predicted. `run` counts the sentence's kept words.
-        run = n
         for at in range(start, stop):
-            prefetch_to_read(ids + at + 256)
             word = ids[at]
-            words[n], left[n] = word, run
-            i = random_bits(key, at) >> 33 < keep[min(word, last)]
-            n += i
-            run = (run + i) & ~(word >> 31)
-        chunk.stop = n
-        chunk.size = n + self.extend(words + n, key, stop, 1)
+            words[n], whole[n].left = word, run
+            kept = random_bits(key, at) >> 33 < keep[min(word, last)]
+            n += kept
+            run = (run + kept) & ~(word >> 31)
 
-        key = stream(self.seed, epoch, WINDOW) + <uint64_t>start * GOLDEN
         joined = run > 0  # does the next kept word belong to this sentence?
-        run = chunk.size - n - 1
-        for i in range(n - 1, chunk.first - 1, -1):
-            run = (run + 1) & -joined
-            joined = left[i] > 0
-            reach = window
-            if shrink:
-                reach = 1 + (((random_bits(key, i - chunk.first) >> 32) * window) >> 32)
-            left[i], right[i] = min(left[i], reach), min(run, reach)
+        run = self.extend(words + n, key, stop, 1)
+        chunk.size = first + n + run
+        chunk.n_windows += n
+        for i in range(n - 1, -1, -1):
+            run &= -joined
+            whole[i].centre, whole[i].right = first + i, run
+            joined = whole[i].left > 0
+            run += 1
 
-        chunk.noise_size = 0
-        if self.negatives:
-            chunk.noise_size = n - chunk.first + (self.negatives - 1) * self.spacing
-        self.draw_noise(
-            &chunk.noise[0], chunk.noise_size, random_bits(stream(self.seed, epoch, NOISE), start)
-        )
+    cdef void deal_windows(self, Chunk chunk, uint64_t key) noexcept nogil:
+        """Cut the windows into streams, interleave those, and give each window size and noise.
+
+        Windows that train side by side draw one size, so that they take equally many steps.
+        """
+        cdef Py_ssize_t streams = self.streams, i, s, noise = 0
+        cdef Py_ssize_t length = (chunk.n_windows + streams - 1) // streams
+        cdef Window* out = chunk.windows
+        cdef Window window
+        cdef uint64_t widest = self.window
+        cdef int32_t reach = widest, most, portion = self.portion
+        for i in range(chunk.n_windows, streams * length):
+            chunk.whole[i] = Window(0, 0, 0, 0)
+        chunk.n_windows = streams * length
+        for i in range(length):
+            if self.shrink:
+                reach = 1 + (((random_bits(key, i) >> 32) * widest) >> 32)
+            most = 0
+            for s in range(streams):
+                window = chunk.whole[s * length + i]
+                out[s].centre, out[s].noise = window.centre, noise + s
+                out[s].left, out[s].right = min(window.left, reach), min(window.right, reach)
+                most = max(most, out[s].left + out[s].right)
+            noise += streams * ((most - 1) // portion + 1 if most > portion else 1)
+            out += streams
+        chunk.noise_size = noise + (self.negatives - 1) * self.spacing if self.negatives else 0
 
     cdef void draw_noise(self, int32_t* noise, Py_ssize_t size, uint64_t key) noexcept nogil:
         cdef const uint32_t* alias = &self.alias[0, 0]
@@ -160,7 +210,7 @@ cdef class Sampler:
 
 def fill_uniform(float[:, :] rows, Py_ssize_t first_row, uint64_t seed, float limit):
     """Draw `rows`, which start at `first_row` of their table, uniformly from (-limit, limit)."""
-    cdef uint64_t key = stream(seed, 0, INITIAL)
+    cdef uint64_t key = key_for(seed, 0, INITIAL)
     cdef Py_ssize_t row, d, dim = rows.shape[1]
     cdef float unit = limit / 2147483648.0
     with nogil:

@@ -7,10 +7,10 @@ from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from w2v.training.kernels._phases cimport Phases, Task
-from w2v.training.kernels._sampler cimport Chunk, Sampler
+from w2v.training.kernels._sampler cimport MAX_STREAMS, Chunk, Sampler, Window
 from w2v.training.kernels.simd cimport (
-    LANES, by_bits, clamp, exponent, load, mantissa, popcount, power_of_two, prefetch,
-    prefetch_to_read, splat, sum_each, sum_lanes, vf,
+    LANES, always_inlined, by_bits, clamp, exponent, load, magnitude, mantissa, never_inlined,
+    popcount, power_of_two, prefetch, prefetch_to_read, splat, sum_each, sum_lanes, vf,
 )
 
 import numpy as np
@@ -18,7 +18,8 @@ import numpy as np
 from w2v.training.kernels.memory import aligned_zeros
 
 include "step.pxi"
-include "context.pxi"
 include "sharing.pxi"
-include "objectives.pxi"
+include "targets.pxi"
+include "context.pxi"
+include "passes.pxi"
 include "rounds.pxi"

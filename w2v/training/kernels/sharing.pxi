@@ -5,8 +5,8 @@
 # and the changes are merged in worker order when the round ends. No row is ever written by one
 # thread while another reads it, so timing cannot show in the result.
 #
-# Sets of rows are bitmaps. A worker's copies lie in row order, so a copy's place is the number
-# of bits before its own.
+# Sets of rows are bitmaps, in blocks of 64 rows. A worker's copies lie in row order, so the place
+# of a copy is the number of bits before its own.
 
 cdef struct View:  # one worker's view of the table
     vf* table
@@ -15,12 +15,12 @@ cdef struct View:  # one worker's view of the table
     Py_ssize_t ahead  # how far ahead to prefetch: rows often come from another core's cache
     uint64_t* marked  # rows of the next chunk
     uint64_t* copied  # rows of this chunk that are in `copies`
-    int32_t* before  # for each word of `copied`, the bits set in the words before it
+    int32_t* before  # for each block of `copied`, the bits set in the blocks before it
     vf* copies
     uint32_t* listed  # scratch: a set of rows as a list, which can be prefetched
 
 cdef enum:
-    JITTER = 10
+    JITTER = 10  # times the rate: the squared change that the merge rule always lets through
 
 
 cdef inline void mark(View* view, Py_ssize_t row) noexcept nogil:
@@ -41,10 +41,10 @@ cdef inline vf* find_row(const View* view, Py_ssize_t row) noexcept nogil:
     return <vf*>(original ^ ((original ^ copy) & -<size_t>(bits >> 63)))
 
 
-cdef inline Py_ssize_t list_rows(uint64_t bits, Py_ssize_t word, uint32_t* out) noexcept nogil:
+cdef inline Py_ssize_t list_rows(uint64_t bits, Py_ssize_t block, uint32_t* out) noexcept nogil:
     cdef Py_ssize_t n = 0
     while bits:
-        out[n] = 64 * word + popcount((bits - 1) & ~bits)
+        out[n] = 64 * block + popcount((bits - 1) & ~bits)
         bits &= bits - 1
         n += 1
     return n
@@ -54,29 +54,29 @@ cdef void find_contested(
     const View* views, int n_workers, const uint64_t* pinned, uint64_t* contested,
     Py_ssize_t start, Py_ssize_t stop,
 ) noexcept nogil:
-    """Find, in these words of the bitmaps, the rows that must not be trained in place."""
+    """Find, in these blocks of the bitmaps, the rows that must not be trained in place."""
     cdef uint64_t once, twice
-    cdef Py_ssize_t word
+    cdef Py_ssize_t block
     cdef int worker
-    for word in range(start, stop):
-        once, twice = pinned[word], 0
+    for block in range(start, stop):
+        once, twice = pinned[block], 0
         for worker in range(n_workers):
-            twice |= once & views[worker].marked[word]
-            once |= views[worker].marked[word]
-        contested[word] = twice
+            twice |= once & views[worker].marked[block]
+            once |= views[worker].marked[block]
+        contested[block] = twice
 
 
-cdef void copy_contested(View* view, const uint64_t* contested, Py_ssize_t n_words) noexcept nogil:
+cdef void copy_contested(View* view, const uint64_t* contested, Py_ssize_t n_blocks) noexcept nogil:
     """Begin a round: copy the contested rows among the marked ones, and clear the marks."""
-    cdef Py_ssize_t word, i, d, n = 0, stride = view.stride, width = view.width
+    cdef Py_ssize_t block, i, d, n = 0, stride = view.stride, width = view.width
     cdef vf* copy = view.copies
     cdef vf* row
     cdef vf* later
-    for word in range(n_words):
-        view.copied[word] = view.marked[word] & contested[word]
-        view.marked[word] = 0
-        view.before[word] = n
-        n += list_rows(view.copied[word], word, view.listed + n)
+    for block in range(n_blocks):
+        view.copied[block] = view.marked[block] & contested[block]
+        view.marked[block] = 0
+        view.before[block] = n
+        n += list_rows(view.copied[block], block, view.listed + n)
     for i in range(n):
         row = view.table + view.listed[i] * stride
         later = view.table + view.listed[min(i + 2 * view.ahead, n - 1)] * stride
@@ -120,11 +120,11 @@ def merge_changes(
 
 
 cdef void merge_copies(
-    const View* views, int n_workers, Py_ssize_t own, Py_ssize_t n_words, const float* mobility,
+    const View* views, int n_workers, Py_ssize_t own, Py_ssize_t n_blocks, const float* mobility,
     float rate, vf* total,
 ) noexcept nogil:
-    """End a round, for every n_workers-th word of the bitmaps: frequent rows lie side by side."""
-    cdef Py_ssize_t row, ahead, i, worker, d, n = 0, word = own, width = views.width
+    """End a round, for every n_workers-th block of the bitmaps: frequent rows lie side by side."""
+    cdef Py_ssize_t row, ahead, i, worker, d, n = 0, block = own, width = views.width
     cdef uint32_t* listed = views[own].listed
     cdef uint64_t bits
     cdef vf squares, change
@@ -132,12 +132,12 @@ cdef void merge_copies(
     cdef vf* copy
     cdef vf* later
     cdef vf* later_original
-    while word < n_words:
+    while block < n_blocks:
         bits = 0
         for worker in range(n_workers):
-            bits |= views[worker].copied[word]
-        n += list_rows(bits, word, listed + n)
-        word += n_workers
+            bits |= views[worker].copied[block]
+        n += list_rows(bits, block, listed + n)
+        block += n_workers
     for i in range(n):
         row, ahead = listed[i], listed[min(i + views.ahead, n - 1)]
         original = views.table + row * views.stride

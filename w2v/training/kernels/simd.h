@@ -13,6 +13,8 @@
 #if !defined(__GNUC__) || defined(W2V_SCALAR) /* no vector types, as in MSVC */
 
 #define LANES 1
+#define never_inlined void
+#define always_inlined void
 typedef float vf;
 typedef uint32_t vi;
 #define prefetch(address) ((void)(address))
@@ -55,6 +57,8 @@ typedef uint32_t vi __attribute__((vector_size(4 * LANES)));
 #define prefetch(address) __builtin_prefetch(address, 1)
 #define prefetch_to_read(address) __builtin_prefetch(address)
 #define popcount(x) __builtin_popcountll(x)
+#define never_inlined __attribute__((noinline)) void
+#define always_inlined __attribute__((always_inline)) void
 #define where(test, a, b) ((vf)(((vi)(test) & (vi)(a)) | (~(vi)(test) & (vi)(b))))
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -90,6 +94,7 @@ static inline vf load(const vf *address) { return *(const volatile vf *)address;
 static inline vf splat(float x) { return x - (vf){0}; }
 static inline vi to_bits(vf x) { vi i; memcpy(&i, &x, sizeof i); return i; }
 static inline vf from_bits(vi i) { vf x; memcpy(&x, &i, sizeof x); return x; }
+static inline vf magnitude(vf x) { return from_bits(to_bits(x) & 0x7fffffff); }
 
 static inline float sum_lanes(vf v) {
     float lanes[LANES];

@@ -3,12 +3,16 @@ from libc.stdint cimport uint64_t
 
 cdef extern from "simd.h" nogil:
     ctypedef float vf  # in truth LANES floats
+    # Two spellings of the return type void: for a function that is never inlined, or always.
+    ctypedef void never_inlined
+    ctypedef void always_inlined
     enum:
         LANES
 
     vf load(const vf* address)
     vf splat(float x)
     vf by_bits(int bits, vf where_set, vf elsewhere)
+    vf magnitude(vf x)
     vf clamp(vf x, float limit)
     vf power_of_two(vf x)
     vf mantissa(vf x)

@@ -12,18 +12,20 @@
 cdef enum:
     TILE = 6
     SLOTS = 8
+    BOTH_INPUTS = 1 | 1 << SLOTS  # a factor that repeats the first input's bits for the second
 
 cdef float LOG2_E = 1.44269504
 
 cdef struct Tile:
     vf* rows[TILE]
-    int positive  # bit k: the label of target k is 1
+    int positive  # bits k and SLOTS + k: the label of target k is 1
     int active  # bit k: target k counts; the others get g = 0
 
 cdef struct Step:
     vf* first
     vf* second  # with one input: the row that takes the change in its place
-    Tile tile  # with two inputs: the second one's bits follow at SLOTS
+    const Tile* tile
+    int active  # the tile's bits for the first input, and at SLOTS those for the second
 
 cdef struct Loss:  # the log of a running product: one logarithm per chunk, not one per score
     vf mantissas
@@ -49,31 +51,36 @@ cdef inline void score(
     const Step* step, int n_inputs, Py_ssize_t width, vf* scores, const vf* wanted
 ) noexcept nogil:
     cdef vf sums[2 * SLOTS]
+    cdef const vf* rows[TILE]
+    cdef const vf* first = step.first
+    cdef const vf* second = step.second
     cdef vf target
     cdef Py_ssize_t d, k
     for k in range(2 * SLOTS):
         sums[k] = splat(0)
+    for k in range(TILE):
+        rows[k] = step.tile.rows[k]
     for d in range(width):
         prefetch(wanted + d)
         for k in range(TILE):
-            target = load(step.tile.rows[k] + d)
-            sums[k] += step.first[d] * target
+            target = load(rows[k] + d)
+            sums[k] += first[d] * target
             if n_inputs == 2:
-                sums[SLOTS + k] += step.second[d] * target
+                sums[SLOTS + k] += second[d] * target
     for k in range(vectors_for(n_inputs * SLOTS)):
         scores[k] = sum_each(&sums[k * LANES])
 
 
 cdef inline void logistic_gradient(
-    const Tile* tile, int n_inputs, float rate, vf* numbers, Loss* loss
+    const Step* step, int n_inputs, float rate, vf* numbers, Loss* loss
 ) noexcept nogil:
     """Turn scores into g. With sign = +-1 and e = exp(-sign * score), the loss is log(1 + e)."""
     cdef vf sign, e, product
     cdef Py_ssize_t k
     for k in range(vectors_for(n_inputs * SLOTS)):
-        sign = by_bits(tile.positive >> k * LANES, splat(1), splat(-1))
+        sign = by_bits(step.tile.positive >> k * LANES, splat(1), splat(-1))
         e = power_of_two(clamp(sign * -LOG2_E * numbers[k], 30))
-        e = by_bits(tile.active >> k * LANES, e, splat(0))
+        e = by_bits(step.active >> k * LANES, e, splat(0))
         numbers[k] = rate * sign * e / (splat(1) + e)
         product = loss.mantissas * (splat(1) + e)
         loss.exponents += exponent(product)
@@ -135,7 +142,7 @@ cdef inline void logistic_steps(
     for s in range(n_steps):
         score(steps + s, n_inputs, width, numbers + s * size, next_wanted(queue))
     for s in range(n_steps):
-        logistic_gradient(&steps[s].tile, n_inputs, rate, numbers + s * size, &loss)
+        logistic_gradient(steps + s, n_inputs, rate, numbers + s * size, &loss)
     total[0] = loss
     for s in range(n_steps):
         update(steps + s, n_inputs, width, numbers + s * size, next_wanted(queue))
