@@ -31,7 +31,7 @@ def train(
     noise_exponent: float | None = None,
     shrink_window: bool | None = None,
     x_max: float | None = None,
-    table: str | None = None,
+    table: str | float | None = None,
     threads: int | None = None,
     min_count: int | None = None,
     max_vocab_size: int | None = None,

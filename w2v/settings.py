@@ -19,6 +19,7 @@ MAX_NEGATIVES = 100_000
 MAX_THREADS = 1024
 WEIGHT_EXPONENT = 0.75  # in GloVe, a count X has the weight min(1, X / x_max) ** this
 SPLITS = ("natural", "words", "whitespace", "ascii", "chars", "jieba")
+TABLES = {"input": 0.0, "sum": 1.0}  # how much of W_out each adds to W_in
 
 # A setting's group says where it goes, and how a checkpoint knows that it has changed.
 TEXT = "text"  # to the reader; a checkpoint holds a digest of the corpus that results
@@ -104,6 +105,20 @@ def check_encoding(name: str, value: object) -> str:
     return codec
 
 
+def _table(name: str, value: object) -> str | float:
+    if isinstance(value, str):
+        try:
+            value = float(value)  # as a flag gives it
+        except ValueError:
+            return one_of(name, value, TABLES)
+    return real_number(name, value, 0, 1, -inf)
+
+
+def output_weight(table: str | float) -> float:
+    """The returned vectors are W_in + output_weight * W_out."""
+    return TABLES[table] if isinstance(table, str) else table
+
+
 def _passes(name: str, value: object) -> int:
     return whole_number(name, 1 if value is True else value or 0, 0)
 
@@ -180,8 +195,9 @@ class Settings:
         "draw noise words by count to this power (default: 0.75)", inherited=True)
     x_max: float = setting(MODEL, real(above=0),
         "GloVe: the count that earns full weight (default: 10)", inherited=True)
-    table: str = setting(MODEL, choice("input", "sum"),
-        "give W_in (input) or W_in + W_out (sum) (default: by mode and size)", inherited=True)
+    table: str | float = setting(MODEL, (_table, "NAME"),
+        "give W_in (input), W_in + W_out (sum), or W_in + this number * W_out (default: by size)",
+        inherited=True)
 
     output: Any = setting(RUN, FILE,
         "a .w2v, .vec or .bin file to write, checked before training begins")

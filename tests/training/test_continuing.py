@@ -150,6 +150,35 @@ def test_another_mode_keeps_the_vectors():
     new = w2v.train(update(), start_from=old, mode="skip-gram")
     assert len(same_rows(old, new)) >= len(old) - PER_TOPIC
     assert topics_near(new, 1000) == {2}
+    for word in (0, 2 * PER_TOPIC):  # absent from the update, and in it
+        likeliest = [near for near, _ in new.predict_context(word, 5) if near != 1000]
+        assert {near // PER_TOPIC for near in likeliest} == {word // PER_TOPIC}
+
+
+@pytest.mark.parametrize("task", [{"mode": "glove"}, {"objective": "hierarchical-softmax"}])
+def test_a_model_is_not_replaced_by_one_that_cannot_predict(tmp_path, task):
+    old_model("sum").save(path := tmp_path / "old.w2v")
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="predict_context needs"):
+        w2v.train(update(), start_from=path, output=path, **task)
+    assert path.read_bytes() == before
+    w2v.train(update(), start_from=path, output=path, mode="skip-gram")
+    assert len(w2v.load(path).predict_context(0, 3)) == 3
+
+
+def test_the_subsampling_warning_counts_the_new_text_alone():
+    with pytest.warns(UserWarning, match="of the corpus's 500 words"):
+        w2v.train([[0, 1] * 250], start_from=old_model("input"), subsample=1e-5)
+
+
+def test_a_word_with_zeros_learns_once_it_has_company():
+    lines = [*update().tolist(), *[[2000]] * 500]
+    first = w2v.train(lines, start_from=old_model("sum"))
+    assert not first[2000].any()
+    assert not w2v.train(lines, start_from=first)[2000].any()
+    assert w2v.train([[0], [1, 2]], start_from=first)[0].any()  # it had company before
+    second = w2v.train(np.where(update() == 1000, 2000, update()), start_from=first)
+    assert second.most_similar(2000, 1)[0][0] == 1000
 
 
 def test_capitals_in_an_imported_file_need_a_choice():

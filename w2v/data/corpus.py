@@ -51,6 +51,18 @@ class Corpus:
         counts = np.bincount(flat, minlength=vocab_size).astype(np.int64, copy=False)
         return cls(ids, counts, range(vocab_size))
 
+    def count_alone(self) -> Int64s:
+        """Count how often each word makes up a whole sentence."""
+        alone = np.zeros_like(self.counts)
+        if len(self.ids) > 1 and self.ids[0] != SENTENCE_END == self.ids[1]:  # no end before it
+            alone[self.ids[0]] = 1
+        for rows in row_blocks(self.ids):
+            ids = self.ids[rows.start : rows.stop + 2]
+            ends = ids == SENTENCE_END
+            words = ids[1:-1][ends[:-2] & ends[2:]]
+            np.add.at(alone, words[words != SENTENCE_END], 1)
+        return alone
+
     def reach(self, window: int) -> int:
         """Bound how far ``window`` reaches. A huge one is how users ask for whole sentences."""
         if window <= _SMALL_WINDOW:

@@ -218,8 +218,8 @@ class Scan:
 
 
 def default_min_count(n_tokens: int) -> int:
-    """The customary 5 would gut a small corpus."""
-    return 1 if n_tokens < 100_000 else 2 if n_tokens < 1_000_000 else 5
+    """The customary 5 would gut a small corpus, so it is reached a step at a time."""
+    return 1 + sum(n_tokens >= length for length in (150_000, 1_000_000, 1_500_000, 2_000_000))
 
 
 def choose_vocabulary(

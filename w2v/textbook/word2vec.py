@@ -14,6 +14,7 @@ from w2v.textbook.config import Config, as_settings
 from w2v.textbook.model import Model, Sentences, highest
 from w2v.textbook.reference import ReferenceEngine, ReferenceTables, checked_table, initial_tables
 from w2v.training.fast import FastEngine
+from w2v.training.subsampling import warn_if_little_is_kept
 from w2v.training.tables import Tables
 from w2v.vectors.context import context_probabilities, noise_weights
 
@@ -54,6 +55,7 @@ class Word2Vec(Model[Config]):
                     "use 2 or more epochs"
                 )
             return ReferenceEngine(self.tables, corpus, config)
+        warn_if_little_is_kept(corpus.counts, corpus.counts, config.subsample)
         seed = config.rand_seed % 2**32 + 2**32 * self._runs
         engine = FastEngine(self.tables, corpus, as_settings(config), seed, mobility, self.tree)
         if self._untouched:

@@ -1,7 +1,6 @@
 """Going on from trained vectors: what is kept of them, and how far they may move."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable
 from itertools import compress
 
@@ -9,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import formats
+from w2v._arrays import Floats, Int32s, Int64s, row_blocks
+from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
-from w2v.settings import Settings
+from w2v.settings import Settings, output_weight
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
-
-Floats = NDArray[np.float32]
 
 BACKGROUND_TOKENS = 300_000  # how much of the old text the noise and the subsampling remember
 LOWEST_COUNT = 5  # assumed for the last word of vectors that come without counts
@@ -29,7 +28,7 @@ ENOUGH_TOKENS = 3_000_000  # with this much, no estimate is needed
 ESTIMATE_WINDOW = 5  # words on each side
 COMMON_SHARE = 1e-4  # old words with a greater share of the text count for less in the estimate
 TYPICAL_WORDS = 10_000  # the commonest old words, which show where vectors usually lie
-_BLOCK = 1 << 12  # rows handled at a time
+_BLOCK = 1 << 12  # places of new words handled at a time
 
 
 class Start:
@@ -39,6 +38,7 @@ class Start:
         self.vectors = vectors
         self.config = vectors.config or {"table": "input"}
         self.config["embed_dim"] = vectors.embed_dim
+        self.predicts = "objective" in self.config and "output" in vectors.record.arrays
         # Where the counts are unknown, Zipf's law stands in for them.
         zipf = LOWEST_COUNT * len(vectors) // np.arange(1, len(vectors) + 1, dtype=np.int64)
         self.counts = zipf if vectors.counts is None else vectors.counts
@@ -48,6 +48,20 @@ class Start:
         else:
             vocabulary = Vocabulary(vectors.words, None, vectors.rules)
             self.frozen[[vocabulary.row(word) for word in many(freeze, "freeze")]] = True
+
+    def lends_output(self, settings: Settings, predicts: bool) -> bool:
+        """Tell whether a run with these settings can go on from the old W_out.
+
+        It belongs to one objective, and a tree to one vocabulary, which limit= may have cut short.
+        GloVe's fits only with biases and counts of the old text, which a file does not hold.
+        """
+        arrays = self.vectors.record.arrays
+        return (
+            predicts
+            and self.predicts
+            and self.config["objective"] == settings.objective
+            and ("tree" not in arrays or len(arrays["tree"]) == 2 * len(self.vectors))
+        )
 
     def check_spelling(self, corpus: Corpus, rules: TextRules, *, split_given: bool) -> None:
         """Refuse text whose words would be learnt a second time, under another spelling."""
@@ -70,10 +84,9 @@ class Start:
                 f"start_from has keys like {theirs!r} and the corpus keys like {ours!r}, and a "
                 "string never equals an integer; of the file formats, only .w2v keeps integers"
             )
-        warnings.warn(
+        warn(
             "no word of start_from occurs in the corpus, so the new words' vectors will bear "
-            "no relation to the old ones",
-            stacklevel=4,
+            "no relation to the old ones"
         )
 
 
@@ -107,6 +120,7 @@ class Update:
         counts: What the noise and the subsampling go by.
         total_counts: Those of the old and the new text together, unless the old are unknown.
         mobility: For each row of the two tables, the share of its changes that it takes.
+        trained: Which words have an old vector. One of zeros has learnt nothing, so it is none.
         tree: The old Huffman tree, with the new words added.
         has_output: Whether the old W_out is used. A fresh one knows only the new text and would
             mislead the next update, so it is not saved.
@@ -122,21 +136,11 @@ class Update:
     ) -> None:
         self._old = old = start.vectors
         self._corpus, self._n_old = corpus, len(old)
-        self._was_sum, self._is_sum = start.config["table"] == "sum", settings.table == "sum"
+        self._old_weight, self._weight = map(output_weight, (start.config["table"], settings.table))
         n_new, n_tokens = len(corpus.counts) - len(old), corpus.n_tokens
-
-        # W_out belongs to one task, and a tree to one vocabulary, which limit= may have cut short.
-        # GloVe's fits only with biases and counts of the old text, which a file does not hold.
-        arrays = old.record.arrays
-        tree = arrays.get("tree")
-        self.has_output = (
-            predicts
-            and start.config.get("mode") == settings.mode
-            and start.config.get("objective") == settings.objective
-            and "output" in arrays
-            and (tree is None or len(tree) == 2 * len(old))
-        )
-        self.tree = None
+        self.trained = np.pad(old.matrix.any(axis=1), (0, n_new))
+        self.has_output = start.lends_output(settings, predicts)
+        self.tree, tree = None, old.record.arrays.get("tree")
         if self.has_output and tree is not None:
             self.tree = _grafted(tree, corpus.counts[len(old) :])
 
@@ -151,7 +155,7 @@ class Update:
         # A word moves by the new text's share of all its occurrences. At a rate that suits new
         # words, a few lines would otherwise overrule what it learnt from millions.
         frozen = np.pad(start.frozen, (0, n_new))
-        share = _share(corpus.counts, before) * ~frozen
+        share = _share(corpus.counts, before * self.trained) * ~frozen
         self._estimates: tuple[NDArray[np.intp], Floats] | None = None
         if not self.has_output:
             outputs = np.ones_like(share)
@@ -169,18 +173,18 @@ class Update:
             outputs = np.sqrt(share)
         self.mobility = np.concatenate([share, outputs]).astype(np.float32)
         # Asking for the other table is the one thing that changes words which the text lacks.
-        converted = self.has_output and self._was_sum != self._is_sum
+        converted = self.has_output and self._old_weight != self._weight
         self._unchanged = (frozen if converted else share == 0)[: len(old)]
 
     def load(self, tables: Tables) -> None:
         """Put the old rows in place."""
-        old = self._old
-        for rows in _blocks(len(old)):
-            tables.input[rows] = old.matrix[rows]
+        old, n_old = self._old, self._n_old
+        w_in, w_out, trained = tables.input[:n_old], tables.output[:n_old], self.trained[:n_old]
+        for rows in row_blocks(w_in):
             if self.has_output:
-                tables.output[rows] = old.record.arrays["output"][rows]
-                if self._was_sum:
-                    tables.input[rows] -= tables.output[rows]
+                w_out[rows] = old.record.arrays["output"][rows]
+            old_input = old.matrix[rows] - self._old_weight * w_out[rows]
+            np.copyto(w_in[rows], old_input, where=trained[rows, None])
         if self._estimates:
             tables.input[self._estimates[0]] = self._estimates[1]
         if not tables.is_finite():
@@ -188,9 +192,10 @@ class Update:
 
     def finish(self, matrix: Floats, output: Floats) -> None:
         """Turn W_in into the returned table, in place."""
-        if self._is_sum:  # a fresh W_out counts only as far as each word may move
-            for rows in _blocks(len(matrix)):
-                matrix[rows] += output[rows] * (1 if self.has_output else self.mobility[rows, None])
+        if self._weight:  # a fresh W_out counts only as far as each word may move
+            for rows in row_blocks(matrix):
+                shares = 1 if self.has_output else self.mobility[: len(matrix), None][rows]
+                matrix[rows] += self._weight * shares * output[rows]
         # Splitting a sum and adding it up again would round.
         np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
 
@@ -207,8 +212,8 @@ class Update:
         usual = np.average(_unit(typical), 0, weights[common] * (before[common] + 1))
         sums = np.zeros((len(self._before) - self._n_old, matrix.shape[1]), np.float32)
         places, sentences = np.flatnonzero(ids >= self._n_old), np.cumsum(ids < 0)
-        for block in _blocks(len(places)):
-            at, context = places[block], np.zeros((len(places[block]), matrix.shape[1]), np.float32)
+        for at in np.split(places, range(_BLOCK, len(places), _BLOCK)):
+            context = np.zeros((len(at), matrix.shape[1]), np.float32)
             for offset in range(-ESTIMATE_WINDOW, ESTIMATE_WINDOW + 1):
                 near = (at + offset).clip(0, len(ids) - 1)
                 found = (sentences[near] == sentences[at]) & (ids[near] >= 0)
@@ -223,7 +228,7 @@ class Update:
         return self._n_old + rows, centre + spread * _unit(sums[rows])
 
 
-def _share(new: NDArray[np.int64], old: NDArray[np.int64]) -> NDArray[np.float64]:
+def _share(new: Int64s, old: Int64s) -> NDArray[np.float64]:
     return np.asarray(new / np.maximum(new + old, 1))
 
 
@@ -231,11 +236,7 @@ def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30), np.float32)
 
 
-def _blocks(n_rows: int) -> list[slice]:
-    return [slice(row, min(row + _BLOCK, n_rows)) for row in range(0, n_rows, _BLOCK)]
-
-
-def _grafted(tree: NDArray[np.int32], new_counts: NDArray[np.int64]) -> NDArray[np.int32]:
+def _grafted(tree: Int32s, new_counts: Int64s) -> Int32s:
     """Hang the old tree and one of the new words under a new root. Old nodes keep their rows."""
     n_old, n_new = len(tree) // 2, len(new_counts)
     if not n_new:
@@ -248,7 +249,7 @@ def _grafted(tree: NDArray[np.int32], new_counts: NDArray[np.int64]) -> NDArray[
     return np.concatenate(parts).astype(np.int32)
 
 
-def counts_below(tree: NDArray[np.int32], counts: NDArray[np.int64]) -> NDArray[np.int64]:
+def counts_below(tree: Int32s, counts: Int64s) -> Int64s:
     """Add up, for each inner node, the counts of the words under it."""
     totals = counts.tolist() + [0] * len(counts)
     for node, link in enumerate(tree.tolist()):  # parents come after their children

@@ -4,29 +4,43 @@ Each mode's function gives a value to every setting that the mode can use. ``fix
 settings that are already decided, which outrank these, and ``n_tokens`` is the corpus's length.
 """
 
+import math
 from typing import Any
 
-from w2v.settings import Objective, Settings
+import numpy as np
+
+from w2v.settings import TABLES, Objective, Settings
+
+Row = tuple[float, ...]
 
 TASK = {"mode": "cbow", "objective": Objective.NEGATIVE_SAMPLING}
 _EVERY_MODE = {"embed_dim": 100, "rand_seed": 0}
 
-# Between these lengths, vectors are undertrained at the customary settings, and gain from more of
-# everything. From the second on, the settings are those known to work on billions of words.
-TINY, HUGE = 100_000, 100_000_000
+# A default is given for each of these lengths of text, and slides from one to the next. In the
+# middle, vectors are undertrained at the customary settings, and gain from more of everything.
+# At the far end are the settings that are known to work on billions of words.
+# fmt: off
+LENGTHS =         (2e4,  2e5,  1e6,  4e6,  1e7,   5e7,  5e8)
+CBOW_WINDOW =     (5,    8,    8,    8,    8,     8,    5)
+CBOW_NEGATIVES =  (5,    11,   11,   11,   11,    11,   5)
+CBOW_RATE =       (0.06, 0.06, 0.06, 0.06, 0.055, 0.05, 0.05)
+SKIP_GRAM_RATE =  (0.05, 0.05, 0.05, 0.05, 0.05,  0.05, 0.025)
+LEAST_EPOCHS =    (8,    8,    8,    8,    8,     8,    5)
+SUBSAMPLE_POWER = (0,    -3,   -3,   -3.6, -3.85, -4,   -4)  # of ten
+OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
+# A low exponent draws rare words as noise more often, which keeps them from crowding in among the
+# neighbours of common words. A short text has too little to say about them for that to help.
+NOISE_EXPONENT =  (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.75)
+# fmt: on
 
 
 def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
-    rate = 0.05 if _has_noise(fixed) and n_tokens < HUGE else 0.025
-    return _word2vec(fixed, n_tokens, vocab_size, window=5, negatives=5, rate=rate)
+    return _word2vec(fixed, n_tokens, vocab_size, 5, 5, SKIP_GRAM_RATE)
 
 
 def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
-    window, negatives = (8, 11) if TINY <= n_tokens < HUGE else (5, 5)
-    rate = 0.06 if _has_noise(fixed) and n_tokens < HUGE else 0.05
-    drawn = (fixed.negative_num or negatives) if _has_noise(fixed) else 1
-    rate *= _cbow_restraint(fixed.window_size or window, drawn, vocab_size)
-    return _word2vec(fixed, n_tokens, vocab_size, window=window, negatives=negatives, rate=rate)
+    window, negatives = (round(_at(n_tokens, row)) for row in (CBOW_WINDOW, CBOW_NEGATIVES))
+    return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
 
 
 def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
@@ -40,41 +54,27 @@ def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
 
 
 def _word2vec(
-    fixed: Settings, n_tokens: int, vocab_size: int, *, window: int, negatives: int, rate: float
+    fixed: Settings, n_tokens: int, vocab_size: int, window: int, negatives: int, rates: Row
 ) -> dict[str, Any]:
-    noise = {"negative_num": negatives, "noise_exponent": 0.75} if _has_noise(fixed) else {}
+    tuned = fixed.objective == Objective.NEGATIVE_SAMPLING
+    noise = {"negative_num": negatives, "noise_exponent": round(_at(n_tokens, NOISE_EXPONENT), 2)}
+    rate = round(_at(n_tokens, rates), 3) if tuned else rates[-1]
+    weight = round(_at(n_tokens, OUTPUT_WEIGHT), 2) if tuned else 0
+    # Among few words, such as a shop's items, only those far above the mean count as frequent.
+    subsample = max(10 ** _at(n_tokens, SUBSAMPLE_POWER), 1 / vocab_size)
     return {
         **_EVERY_MODE,
-        **noise,
+        **(noise if tuned else {}),
         "objective": fixed.objective,
         "window_size": window,
         "shrink_window": True,
-        "epochs": 5 if n_tokens >= HUGE else min(max(2_000_000 // n_tokens, 8), 200),
+        "epochs": min(max(2_000_000 // n_tokens, round(_at(n_tokens, LEAST_EPOCHS))), 200),
         "learning_rate": rate,
         "min_learning_rate": min(1e-4, (fixed.learning_rate or rate) / 10),
-        "subsample": 0.0 if n_tokens < TINY else _subsample(n_tokens, vocab_size),
-        "table": "sum" if noise and TINY <= n_tokens < HUGE else "input",
+        "subsample": float(f"{subsample:.2g}") if subsample < 1 else 0.0,  # both keep every word
+        "table": next((name for name in TABLES if TABLES[name] == weight), weight),
     }
 
 
-def _has_noise(fixed: Settings) -> bool:
-    return fixed.objective == Objective.NEGATIVE_SAMPLING
-
-
-def _subsample(n_tokens: int, vocab_size: int) -> float:
-    """Thin out what occurs more than some 2,600 times, within the customary range.
-
-    Among few words, such as a shop's items, only those far above the mean count as frequent.
-    """
-    threshold = max(min(max(1000 / n_tokens, 1e-4), 1e-3), 1 / vocab_size)
-    return float(f"{threshold:.1g}")
-
-
-def _cbow_restraint(window: int, negatives: int, vocab_size: int) -> float:
-    """Return the share of the default rate at which CBOW does not overshoot.
-
-    A step sums the errors of all negatives, and a word takes it once for each time it occurs in
-    the window. From about 4,000 negatives times context words, the full rate can blow up.
-    """
-    context = min(2 * window, 200)
-    return min(1, vocab_size / context, 2500 / (negatives * context))
+def _at(n_tokens: int, values: Row) -> float:
+    return float(np.interp(math.log(n_tokens), np.log(LENGTHS), values))

@@ -13,7 +13,7 @@ from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.data.sources import Source
-from w2v.settings import DECLARED, MODEL, TEXT, Objective, Settings
+from w2v.settings import DECLARED, MODEL, TEXT, Objective, Settings, output_weight
 from w2v.training import defaults
 from w2v.training.continuing import starting_point
 from w2v.training.methods import METHODS
@@ -49,6 +49,13 @@ class Plan:
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
         self.method = METHODS[trial.mode]
         team.check(trial, self.start)
+        if self.start and self.start.predicts and isinstance(given.start_from, str | os.PathLike):
+            replaced = Path(os.path.realpath(given.start_from)) in self._targets
+            if replaced and not self.start.lends_output(trial, self.method.predicts):
+                raise ValueError(
+                    f"this run cannot go on from the output table in {given.start_from}, which "
+                    "predict_context needs, and replacing the file would lose it; write elsewhere"
+                )
         saved_threads = self.checkpoint.threads if self.checkpoint else None
         self._given = given.replace(
             threads=team.threads(given.threads or saved_threads),
@@ -97,7 +104,10 @@ def complete(
     inherited = {name: old[name] for name in DECLARED if name in old and DECLARED[name].inherited}
     task = {name: {**defaults.TASK, **suggested, **old, **asked}[name] for name in defaults.TASK}
     if any(old.get(name, value) != value for name, value in task.items()):
-        inherited = {"embed_dim": old["embed_dim"], "table": "input"}  # the rest suited its task
+        # The rest suited the old task. A W_out that starts afresh is not added to the old vectors.
+        keeps_output = METHODS[task["mode"]].predicts and old.get("objective") == task["objective"]
+        table = old["table"] if keeps_output else "input"
+        inherited = {"embed_dim": old["embed_dim"], "table": table}
     fixed = Settings(**{**suggested, **inherited, **asked, **task})
 
     usual = METHODS[fixed.mode].defaults(fixed, n_tokens, vocab_size) | {"mode": fixed.mode}
@@ -106,9 +116,9 @@ def complete(
         raise ValueError(f"{unused[0]} has no meaning with {ours}")
     decided = {name: value for name, value in fixed.of(MODEL).items() if name in usual}
     settings = given.replace(**usual | decided)
-    if settings.table == "sum" and settings.objective == Objective.HIERARCHICAL_SOFTMAX:
+    if output_weight(settings.table) and settings.objective == Objective.HIERARCHICAL_SOFTMAX:
         raise ValueError(
-            "table='sum' needs an output vector for each word; a Huffman tree has none"
+            f"table={settings.table!r} needs an output row for each word; a Huffman tree has none"
         )
     return settings
 

@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Floats, row_blocks
+from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.formats import Record
-from w2v.settings import MODEL
-from w2v.training.continuing import Floats, Update
+from w2v.settings import MODEL, output_weight
+from w2v.training.continuing import Update
 from w2v.training.loop import Position, run_epochs
 from w2v.training.plan import Plan
+from w2v.training.subsampling import warn_if_little_is_kept
 from w2v.vectors.word_vectors import WordVectors
+
+FEW_LONELY = 10  # so many words without a context are not worth a warning
 
 
 class Run:
@@ -24,10 +29,14 @@ class Run:
         self._plan, self._corpus, self._rules = plan, corpus, rules
         self._settings = settings = plan.settings_for(corpus)
         method, team, update = plan.method, plan.team, None
+        # Words that never stand beside another learn nothing, and get zeros.
+        self._lonely = team.add_up(corpus.count_alone()) == corpus.counts
         if plan.start:
             update = Update(plan.start, corpus, settings, method.predicts, team.add_up)
+            self._lonely &= ~update.trained
         self._update = update
         self._sampled = replace(corpus, counts=update.counts) if update else corpus
+        warn_if_little_is_kept(corpus.counts, self._sampled.counts, settings.subsample or 0)
         self._engine = method.engine(self._sampled, team.reseeded(settings), update, team.size)
         self._tables = self._engine.tables
         if update:
@@ -64,6 +73,12 @@ class Run:
                 "there was nothing to train on: no sentence had two words left "
                 "after min_count and subsample"
             )
+        lonely = np.flatnonzero(self._lonely & (self._corpus.counts > 0))
+        if len(lonely) > FEW_LONELY:
+            warn(
+                f"{len(lonely):,} words, such as {self._corpus.words[lonely[0]]!r}, never stand "
+                "beside another word of the vocabulary, so their vectors are zeros"
+            )
         vectors = self._vectors(keep=False)
         if settings.output is not None:
             vectors.save(settings.output)
@@ -83,7 +98,7 @@ class Run:
 
     def _snapshot(self) -> Record:
         """The vectors as they are now, as views of the tables where possible."""
-        if self._settings.table == "sum" or self._update:
+        if output_weight(self._settings.table) or self._update or self._lonely.any():
             return self._record(self._tables.input.copy(), self._tables.output)
         return self._record(self._tables.input, self._tables.output)
 
@@ -96,8 +111,10 @@ class Run:
         if self._update:
             self._update.finish(matrix, output)
             counts, arrays = self._update.total_counts, arrays if self._update.has_output else {}
-        elif self._settings.table == "sum":
-            matrix += output
+        elif weight := output_weight(self._settings.table):
+            for rows in row_blocks(matrix):
+                matrix[rows] += weight * output[rows]
+        matrix[self._lonely] = 0
         text = self._rules.to_dict()
         reading = text | {"phrases": len(text["phrases"]), "unit": self._settings.unit or "line"}
         metadata = {

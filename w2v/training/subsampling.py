@@ -1,27 +1,31 @@
 """Thinning out frequent words."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Int64s
+from w2v._warnings import warn
 
-def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> NDArray[np.float64]:
+ENOUGH_TOKENS = 50_000  # an epoch that keeps this many is not worth a warning
+
+
+def keep_probabilities(counts: Int64s, subsample: float) -> Doubles:
     """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
-    total = int(counts.sum())
-    ratio = subsample * total / np.maximum(counts, 1) if subsample else np.ones(len(counts))
-    keep = np.minimum(np.sqrt(ratio) + ratio, 1)
-    kept = float((keep * counts).sum())
-    if kept < min(total / 2, 50_000):
-        warnings.warn(
+    ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
+
+
+def warn_if_little_is_kept(counts: Int64s, weighed_by: Int64s, subsample: float) -> None:
+    """``counts`` are the text's, and ``weighed_by`` those that the subsampling goes by."""
+    total, kept = int(counts.sum()), (keep_probabilities(weighed_by, subsample) * counts).sum()
+    if kept < min(total / 2, ENOUGH_TOKENS):
+        warn(
             f"subsample={subsample:g} keeps only about {kept:,.0f} of the corpus's {total:,} "
-            "words in each epoch; subsample=0 keeps all",
-            stacklevel=2,
+            "words in each epoch; subsample=0 keeps all"
         )
-    return np.asarray(keep)
 
 
-def thresholds(keep: NDArray[np.float64]) -> NDArray[np.uint32]:
+def thresholds(keep: Doubles) -> NDArray[np.uint32]:
     """Lay out the probabilities for ``Sampler``, without the rare words that are all kept."""
     thinned = int(np.flatnonzero(keep < 1).max(initial=-1)) + 1
     scaled = np.concatenate([[0], keep[:thinned], [1]]) * 2**31

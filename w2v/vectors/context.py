@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Int32s, Int64s
 from w2v.formats import Record
+from w2v.settings import output_weight
 
 
 def noise_weights(counts: Int64s, exponent: float) -> Doubles:
@@ -58,7 +59,7 @@ def stored_probabilities(record: Record, row: int) -> Doubles:
         raise ValueError(
             "predict_context needs the output table of skip-gram or CBOW (GloVe fits counts). Only "
             "w2v.train and .w2v files keep it, and it is lost by training on from other vectors, "
-            "or with another mode or objective"
+            "or with another objective"
         )
     noise, tree = None, record.arrays.get("tree")
     if tree is not None:
@@ -68,7 +69,7 @@ def stored_probabilities(record: Record, row: int) -> Doubles:
             raise ValueError("predict_context needs the words' counts, and these are unknown")
         noise = noise_weights(record.counts, config["noise_exponent"])
     with np.errstate(invalid="ignore", over="ignore"):
-        vector = record.matrix[row] - (output[row] if config["table"] == "sum" else 0)
+        vector = record.matrix[row] - output_weight(config["table"]) * output[row]
         probabilities = context_probabilities(
             vector, output, noise=noise, negatives=config.get("negative_num", 0), tree=tree
         )

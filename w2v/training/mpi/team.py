@@ -3,8 +3,8 @@
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from w2v._arrays import Floats
 from w2v._checks import INT32_MAX
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
@@ -33,7 +33,7 @@ class Team:
     def from_leader(self, value: Value) -> Value:
         return value
 
-    def add_up(self, array: Floats) -> Floats:
+    def add_up(self, array: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.sum(self.gather(array), axis=0))
 
     def own(self, settings: Settings) -> Settings:

@@ -1,0 +1,63 @@
+"""What ``train`` chooses by itself, and what it returns."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import w2v
+from w2v.cli import main
+from w2v.settings import MODEL, Settings, output_weight
+from w2v.training.plan import complete
+
+BASKETS = np.random.default_rng(0).integers(0, 50, (300, 6)).tolist()
+
+
+@pytest.mark.parametrize("mode", ["cbow", "skip-gram", "glove"])
+def test_a_little_more_text_changes_no_default_by_much(mode):
+    lengths = np.geomspace(1000, 10**10, 2000).astype(int).tolist()  # each 0.8% above the last
+    chosen = [complete(Settings(mode=mode), {}, {}, n, 10**5).of(MODEL) for n in lengths]
+    for name, first in chosen[0].items():
+        values = [settings[name] for settings in chosen]
+        if name == "table":
+            assert np.abs(np.diff(list(map(output_weight, values)))).max() < 0.02
+        elif isinstance(first, str | bool):
+            assert set(values) == {first}
+        elif isinstance(first, int):
+            assert (np.abs(np.diff(values)) <= 1 + 0.01 * np.array(values[1:])).all(), name
+        else:
+            # Keeping every word is written as 0, and is what 1 does too.
+            assert np.abs(np.diff(np.log([value or 1 for value in values]))).max() < 0.1, name
+
+
+def test_a_number_as_the_table_weighs_the_output_vectors(tmp_path):
+    alone, part = (w2v.train(BASKETS, table=table, epochs=5) for table in ("input", 0.25))
+    np.testing.assert_array_equal(alone.matrix + alone.record.arrays["output"] / 4, part.matrix)
+    assert dict(part.predict_context(3)) == pytest.approx(dict(alone.predict_context(3)))
+    back = w2v.train([[0, 1]], start_from=part, table="input", learning_rate=1e-9)
+    np.testing.assert_allclose(back.matrix, alone.matrix, atol=1e-6)
+
+    (text := tmp_path / "text.txt").write_text("a b c\n" * 9)
+    assert main(["train", str(text), "-o", str(tmp_path / "v.w2v"), "--table", "0.25"]) == 0
+    assert w2v.load(tmp_path / "v.w2v").config["table"] == 0.25
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"table": "sum"}, {"mode": "glove"}, {"objective": "hierarchical-softmax"}],
+    ids=str,
+)
+def test_words_that_always_stand_alone_get_zeros(options, tmp_path):
+    # 61 has only a word too rare to keep beside it, and 1 is not always alone.
+    lines = [[60], [1], *BASKETS, [61, 99], [61], [62], [60], [62]]
+    options = options | {"min_count": 2, "epochs": 2, "checkpoint": tmp_path / "run.w2v"}
+    vectors = w2v.train(lines, **options)
+    assert {word for word in vectors if not vectors[word].any()} == {60, 61, 62}
+    assert w2v.load(tmp_path / "run.w2v") == vectors == w2v.train(lines, **options)
+
+
+def test_many_words_that_stand_alone_are_counted():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        w2v.train(BASKETS + [[word] for word in range(100, 125)], epochs=1)
+    assert [str(warning.message)[:24] for warning in caught] == ["25 words, such as 100, n"]
