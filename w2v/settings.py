@@ -192,7 +192,7 @@ class Settings:
     negative_num: int = setting(MODEL, whole(1, MAX_NEGATIVES),
         "noise words for each sample (default: by mode and size)", inherited=True)
     noise_exponent: float = setting(MODEL, real(),
-        "draw noise words by count to this power (default: 0.75)", inherited=True)
+        "draw noise words by count to this power (default: 0.3 to 0.75, by size)", inherited=True)
     x_max: float = setting(MODEL, real(above=0),
         "GloVe: the count that earns full weight (default: 10)", inherited=True)
     table: str | float = setting(MODEL, (_table, "NAME"),

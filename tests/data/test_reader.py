@@ -108,7 +108,7 @@ def test_rare_words_go_and_leave_no_empty_sentence(read, tiny_buffers):
 def test_min_count_can_follow_the_size():
     lengths = 149_999, 150_000, 999_999, 1_000_000, 1_500_000, 2_000_000, 10**10
     assert [default_min_count(n) for n in lengths] == [1, 2, 2, 3, 4, 5, 5]
-    corpus, rules = read_corpus([["a"] * 99_999 + ["b"]], min_count=None)
+    corpus, rules = read_corpus([["a"] * 149_999 + ["b"]], min_count=None)
     assert (corpus.words, rules.min_count) == (["a"], 2)
     with pytest.raises(ValueError, match=r"min_count=5 .* highest count is 2"):
         read_corpus([["a", "b", "a"]], min_count=5)
