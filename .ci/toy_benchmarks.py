@@ -17,6 +17,7 @@ ARGUMENTS = {
     "files.py": "--rows 200 --dim 10 --repeats 1",
     "glove.py": "short.txt --dim 10 --epochs 2 --runs 1",
     "make_dict_corpus.py": "dictionary.txt --folder .",
+    "quality.py": "long.txt --runs 1 --gensim",
     "queries.py": "--words 5000 --dim 10 --sample 5 --turns 1",
     "reading.py": "short.txt --vocab-size 1000 --repeats 1",
     "reference.py": "--words 500 --vocab-sizes 50 --dims 10 --repeats 1",
