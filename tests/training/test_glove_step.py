@@ -12,7 +12,7 @@ WORDS = 6
 
 @pytest.fixture(params=AVAILABLE)
 def kernel(request):
-    return import_module(f"w2v.training.kernels._glove_{request.param}")
+    return import_module(f"w2v.training.kernels._kernel_{request.param}")
 
 
 def random_model(dim):
@@ -56,7 +56,7 @@ def test_a_step_follows_the_gradient_of_the_loss(kernel, dim, pair):
             values[at] += 1e-4
         return slopes
 
-    reported = kernel.train(rows, paces, biases, packed([(*pair, log_count, weight)]), rate)
+    reported = kernel.train_glove(rows, paces, biases, packed([(*pair, log_count, weight)]), rate)
     assert reported == (pytest.approx(loss(), rel=1e-4), len(directions(*pair)))
     np.testing.assert_allclose(before[0] - rows, rate * gradient(before[0]), atol=1e-6)
     np.testing.assert_allclose(before[1] - biases[:, :, 0], gradient(before[1]), atol=1e-6)
@@ -81,7 +81,7 @@ def test_many_steps_equal_adagrad_with_its_roots_and_sums(kernel):
             offsets[ends] -= np.clip(error / np.sqrt(offset_sums[ends]), -1, 1)
             offset_sums[ends] += error**2
 
-    kernel.train(rows, paces, biases, packed(cells), rate)
+    kernel.train_glove(rows, paces, biases, packed(cells), rate)
     np.testing.assert_allclose(rows, vectors, atol=1e-5)
     np.testing.assert_array_less(abs(paces - sums**-0.5), left_out + 2e-6)
     np.testing.assert_allclose(biases, np.dstack([offsets, offset_sums**-0.5]), atol=1e-5)
@@ -91,6 +91,6 @@ def test_many_steps_equal_adagrad_with_its_roots_and_sums(kernel):
 def test_a_huge_gradient_moves_a_number_by_one_and_slows_it(kernel):
     rows, paces, biases = random_model(3)
     before = rows.copy()
-    kernel.train(rows, paces, biases, packed([(0, 0, 9, 1)]), 1e6)
+    kernel.train_glove(rows, paces, biases, packed([(0, 0, 9, 1)]), 1e6)
     np.testing.assert_allclose(abs(rows - before)[[0, WORDS], :3], 1, rtol=1e-6)
     assert (paces[[0, WORDS], :3] == 0.5).all()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v._arrays import Doubles, Floats, Int32s
 from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
@@ -24,11 +25,13 @@ from w2v.vectors.context import noise_weights
 # would be too short to be worth a merge, or its copies too many for the cache.
 ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 400), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
+WORDS_PER_ID = 128  # a round scans a bit for every word, so a huge vocabulary gets longer chunks
 MIN_IDS_PER_WORKER = 20_000
 BYTES_PER_ROW = 32  # for each use of a row in a chunk: its word, window and address
 
 # Work is counted in table entries scored, of which a core does about 2e10 a second.
 STEP_WORK = 1.5e9  # for one worker
+TILE = 6  # the kernel scores at least this many targets at once
 ROW_OVERHEAD = 50  # what a row costs beyond its entries
 SOFTMAX_WORK_PER_HOUR = 6e13
 
@@ -51,8 +54,8 @@ class FastEngine:
         corpus: Corpus,
         config: Settings,
         seed: int,
-        mobility: NDArray[np.float32] | None = None,
-        tree: NDArray[np.int32] | None = None,
+        mobility: Floats | None = None,
+        tree: Int32s | None = None,
         shares: int = 1,
     ) -> None:
         self.tables, self._config = tables, config
@@ -73,7 +76,7 @@ class FastEngine:
 
         reach = corpus.reach(config.window_size)
         keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
-        rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, 6)
+        rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, TILE)
         work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
         if softmax:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
@@ -81,11 +84,32 @@ class FastEngine:
         chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
+        self.sampler = self._make_sampler(corpus, keep, seed, chunk, reach, negatives)
+        self._rounds = kernel.Rounds(
+            tables.rows,
+            tables.dim,
+            self.sampler,
+            first_output=len(tables.input),
+            cbow=cbow,
+            objective=list(Objective).index(Objective(config.objective)),
+            links=self.tree,
+            max_targets=n_targets,
+            mobility=mobility,
+            n_workers=self.workers,
+        )
+
+    def _make_sampler(
+        self, corpus: Corpus, keep: Doubles, seed: int, chunk: int, reach: int, negatives: int
+    ) -> _sampler.Sampler:
+        """Lay out chunks of ``chunk`` ids, unless the workers would not have room for them."""
+        tables, config = self.tables, self._config
         streams = order.count_streams(
             keep * corpus.counts, config.learning_rate, tables.dim, has_tree=self.tree is not None
         )
         n_chunks, pieces = self.workers * self.n_rounds, max(streams, chunk // order.PIECE_IDS)
-        portion = order.PORTION if negatives and not cbow else min(2 * reach, INT32_MAX)
+        in_portions = negatives and config.mode == Mode.SKIP_GRAM
+        portion = order.PORTION if in_portions else min(2 * reach, INT32_MAX)
+        # A chunk uses a row for each word and each centre, and a noise row for each portion.
         n_rows = 2 * (chunk + pieces * reach) + chunk * math.ceil(2 * reach / portion)
         require_memory(
             self.workers
@@ -93,8 +117,7 @@ class FastEngine:
             f"the working space of {self.workers} threads",
             "use fewer threads or a smaller window",
         )
-
-        self.sampler = _sampler.Sampler(
+        return _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
             _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent or 0)),
@@ -109,18 +132,6 @@ class FastEngine:
             negatives=negatives,
             portion=portion,
             spacing=order.NOISE_SPACING[streams],
-        )
-        self._rounds = kernel.Rounds(
-            tables.rows,
-            tables.dim,
-            self.sampler,
-            first_output=len(tables.input),
-            cbow=cbow,
-            objective=list(Objective).index(Objective(config.objective)),
-            links=self.tree,
-            max_targets=n_targets,
-            mobility=mobility,
-            n_workers=self.workers,
         )
 
     def state(self) -> dict[str, NDArray[Any]]:
@@ -187,14 +198,14 @@ class FastEngine:
 
 
 def _chunk_size(n_ids: int, workers: int, vocab_size: int, work_per_id: int) -> int:
-    longest = max(MAX_CHUNK, vocab_size // 128)  # each round also scans a bit for every row
+    longest = max(MAX_CHUNK, vocab_size // WORDS_PER_ID)
     few, many = ROUNDS_PER_EPOCH
     ids_per_round = min(n_ids // few, max(n_ids // many, SHORT_ROUND))
     chunk = min(max(ids_per_round // workers, MIN_CHUNK), longest)
     return max(1, min(chunk, int(STEP_WORK / work_per_id)))
 
 
-def _samples_per_epoch(corpus: Corpus, config: Settings, keep: NDArray[np.float64]) -> float:
+def _samples_per_epoch(corpus: Corpus, config: Settings, keep: Doubles) -> float:
     """An estimate, with the length of sentences taken from the start of the corpus."""
     head = corpus.ids[: 1 << 20]
     kept = float(keep[head[head >= 0]].sum())

@@ -2,8 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor, wait
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +12,9 @@ from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
 from w2v.settings import WEIGHT_EXPONENT, Settings
 from w2v.training.glove.blocks import Blocks
-from w2v.training.kernels import INSTRUCTION_SET
+from w2v.training.kernels import kernel
 from w2v.training.kernels.memory import aligned_zeros
 from w2v.training.tables import Tables
-
-if TYPE_CHECKING:
-    from w2v.training.kernels import _glove_baseline as kernel
-else:
-    kernel = import_module(f"w2v.training.kernels._glove_{INSTRUCTION_SET}")
 
 MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread
 SAMPLE_CELLS = 4096  # from which the starting loss is estimated
@@ -68,7 +62,6 @@ class GloVeEngine:
         # A step takes milliseconds, so its threads are kept. They end when the engine is freed.
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="w2v")
         self._epoch, self._starting_loss = -1, 0.0
-        self._order: list[int] = []
 
     def state(self) -> dict[str, NDArray[Any]]:
         return {"rows": self.tables.rows, "paces": self._paces, "biases": self._biases}
@@ -92,7 +85,8 @@ class GloVeEngine:
         model, waiting = (self.tables.rows, self._paces, self._biases), iter(tasks)
 
         def work() -> list[tuple[float, int]]:
-            return [kernel.train(*model, cells, self._rate) for task in waiting for cells in task]
+            blocks = (cells for task in waiting for cells in task)
+            return [kernel.train_glove(*model, cells, self._rate) for cells in blocks]
 
         others = []
         try:
@@ -106,5 +100,5 @@ class GloVeEngine:
         """Return the mean loss on a sample of the cells. At no rate and no pace, nothing moves."""
         cells, biases = self._blocks.cells, self._biases * np.array([1, 0], np.float32)
         sample = cells[:: 1 + len(cells) // SAMPLE_CELLS].copy()
-        loss, samples = kernel.train(self.tables.rows, self._paces, biases, sample, 0)
+        loss, samples = kernel.train_glove(self.tables.rows, self._paces, biases, sample, 0)
         return loss / max(samples, 1)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
+from w2v._arrays import Floats, Int32s
 from w2v.training.kernels._phases import Phases
 from w2v.training.kernels._sampler import Sampler
 
@@ -13,16 +11,16 @@ from w2v.training.kernels._sampler import Sampler
 class Rounds:
     def __init__(
         self,
-        table: NDArray[np.float32],
+        table: Floats,
         dim: int,
         sampler: Sampler,
         *,
         first_output: int,
         cbow: bool,
         objective: int,
-        links: NDArray[np.int32] | None,
+        links: Int32s | None,
         max_targets: int,
-        mobility: NDArray[np.float32] | None,
+        mobility: Floats | None,
         n_workers: int,
     ) -> None: ...
     def take_totals(self) -> tuple[float, int]: ...
@@ -40,10 +38,8 @@ class Rounds:
         rate_step: float,
     ) -> None: ...
 
-def merge_changes(
-    rows: NDArray[np.float32],
-    totals: NDArray[np.float32],
-    squares: NDArray[np.float32],
-    rate: float,
-) -> None: ...
-def sum_of_squares(table: NDArray[np.float32]) -> float: ...
+def merge_changes(rows: Floats, totals: Floats, squares: Floats, rate: float) -> None: ...
+def sum_of_squares(table: Floats) -> float: ...
+def train_glove(
+    rows: Floats, paces: Floats, biases: Floats, cells: Int32s, rate: float
+) -> tuple[float, int]: ...

@@ -1,5 +1,4 @@
-# GloVe's step. Each _glove_*.pyx includes it, and setup.py compiles those with their own
-# instruction sets. For a word's vector w, a context's vector c and their count X:
+# GloVe's step. For a word's vector w, a context's vector c and their count X:
 #
 #   residual = w . c + b_w + b_c - ln X
 #   loss     = weight * residual^2 / 2
@@ -11,11 +10,6 @@
 #   pace <- pace / sqrt(1 + u^2) = pace * (1 - u^2 / 2 + O(u^4))
 #
 # The steps of a vector are small, so two terms of the series do, with no root and no division.
-
-from libc.math cimport sqrtf
-from libc.stdint cimport int32_t
-
-from w2v.training.kernels.simd cimport LANES, clamp, prefetch, splat, sum_lanes, vf
 
 cdef enum:
     AHEAD = 3  # cells between asking for rows and using them
@@ -82,7 +76,7 @@ cdef inline void descend(
     move_bias(&model.biases[2 * context + 1], error)
 
 
-def train(
+def train_glove(
     float[:, ::1] rows, float[:, ::1] paces, float[:, :, ::1] biases,
     const int32_t[:, ::1] cells, float rate,
 ):

@@ -1,9 +1,9 @@
-# The fast engine's compiled half. Each _kernel_*.pyx includes it, and setup.py compiles those
-# with their own instruction sets.
+# The engines' compiled half. Each _kernel_*.pyx includes it, and setup.py compiles those with
+# their own instruction sets.
 
 cimport cython
 from cpython.ref cimport PyObject
-from libc.math cimport log
+from libc.math cimport log, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from w2v.training.kernels._phases cimport Phases, Task
@@ -23,3 +23,4 @@ include "targets.pxi"
 include "context.pxi"
 include "passes.pxi"
 include "rounds.pxi"
+include "glove.pxi"
