@@ -104,6 +104,7 @@ def by_kind(corpus: Path, folder: Path, read: Callable[..., float]) -> None:
     print("| Input | Time |\n|---|---:|")
     row("File", corpus)
     row("File, one thread", corpus, threads=1)
+    row("File, by paragraph", corpus, unit="paragraph")
     row("File, phrases", corpus, phrases=1)
     row("One endless line", saved("line.txt", data.replace(b"\n", b" ")))
     row("The first 1,000 words", saved("small.txt", b" ".join(data.split(None, 1000)[:1000])))
@@ -120,11 +121,22 @@ def by_kind(corpus: Path, folder: Path, read: Callable[..., float]) -> None:
     row("A 2-D id array", np.resize(ids[ids >= 0], ((ids >= 0).sum() // 20, 20)))
 
 
+def by_split(paths: list[Path], threads: int, repeats: int) -> None:
+    """Only real punctuation shows what the natural split costs. The two splits run in turn."""
+    print('| Text | Size | `"words"` | `"natural"` | Ratio |\n|---|---:|---:|---:|---:|')
+    for path in paths:
+        jobs = [partial(read_corpus, path, split=s, threads=threads) for s in ("words", "natural")]
+        words, natural = np.min([list(map(seconds, jobs)) for _ in range(repeats)], axis=0)
+        size, ratio = path.stat().st_size / 1e6, natural / words
+        print(f"| {path.stem} | {size:.0f} MB | {words:.3f} s | {natural:.3f} s | {ratio:.2f}x |")
+
+
 def main() -> None:
     tables = {"gensim": beside_gensim, "scripts": by_script, "kinds": by_kind}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
-    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--tables", nargs="*", choices=tables, default=list(tables))
+    parser.add_argument("--raw", nargs="+", type=Path, help="texts on which to compare two splits")
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--repeats", type=int, default=5, help="runs of w2v, for their median")
     parser.add_argument("--vocab-size", type=int, default=2_000_000, help="of the generated file")
@@ -139,6 +151,8 @@ def main() -> None:
         for name in args.tables:
             tables[name](args.corpus, Path(folder), read)
             print()
+    if args.raw:
+        by_split(args.raw, args.threads, args.repeats)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,18 @@ cdef inline void encode(uint32_t code, int width, uint8_t* out) noexcept nogil:
     out[0] = code if width == 1 else 0xF00 >> width | code
 
 
+cdef inline int count_zero_bytes(uint64_t eight) noexcept nogil:
+    """Count those that come first in memory, without a branch. One of the eight is not zero."""
+    cdef uint8_t[8] b
+    cdef uint32_t[2] halves
+    cdef int n
+    memcpy(b, &eight, 8)
+    memcpy(halves, &eight, 8)
+    n = 4 * (halves[0] == 0)
+    n += 2 * (b[n] | b[n + 1] == 0)
+    return n + (b[n] == 0)
+
+
 cdef inline Py_ssize_t fold_ascii(
     const uint8_t* text, Py_ssize_t n, const uint8_t* table, uint8_t* out
 ) noexcept nogil:
@@ -70,27 +82,23 @@ cdef inline Py_ssize_t fold_ascii(
     cdef uint64_t eight, following, stops
     cdef uint64_t high_bits = 0x8080808080808080ULL
     cdef uint8_t[8] folded
-    cdef Py_ssize_t i, at = 0
+    cdef const uint8_t* p
+    cdef Py_ssize_t at = 0
     while at + 8 < n:
-        memcpy(&eight, text + at, 8)
-        if eight & high_bits:
-            break
-        for i in range(8):
-            folded[i] = table[text[at + i]]
+        p = text + at
+        memcpy(&stops, p, 8)  # a byte with its high bit set is not ASCII
+        folded[0], folded[1], folded[2] = table[p[0]], table[p[1]], table[p[2]]
+        folded[3], folded[4], folded[5] = table[p[3]], table[p[4]], table[p[5]]
+        folded[6], folded[7] = table[p[6]], table[p[7]]
         memcpy(&eight, folded, 8)
         # The table sets the high bit of what needs context, but before a blank nothing does.
         # Adding 0x5F sets the high bit of every byte above a space.
-        memcpy(&following, text + at + 1, 8)
-        stops = eight & (following | following + 0x5F5F5F5F5F5F5F5FULL) & high_bits
+        memcpy(&following, p + 1, 8)
+        stops = (stops | eight & (following | following + 0x5F5F5F5F5F5F5F5FULL)) & high_bits
         eight &= ~high_bits
         memcpy(out + at, &eight, 8)
         if stops:
-            memcpy(folded, &stops, 8)
-            stops = 0
-            for i in range(8):
-                stops |= folded[i]
-                at += stops == 0
-            break
+            return at + count_zero_bytes(stops)
         at += 8
     return at
 
@@ -105,7 +113,7 @@ cdef class Splitter:
     cdef object describe
     cdef bint by_character
     cdef uint32_t* entries
-    cdef uint8_t[128] ascii  # each character folded, with the high bit set if it needs context
+    cdef uint8_t[256] ascii  # each character folded, with the high bit set if it needs context
     cdef uint32_t[128] ascii_in_run  # its entry in a run, where punctuation is not yet a space
     cdef uint8_t[256] is_gap
 
@@ -145,14 +153,12 @@ cdef class Splitter:
         cdef const uint8_t* ascii = self.ascii
         cdef bint by_character = self.by_character
         cdef uint32_t code = 0, entry
-        cdef int _, width
+        cdef int width
         while p < stop:
             if not by_character:
                 n = fold_ascii(p, stop - p, ascii, out)
                 p, out = p + n, out + n
-            for _ in range(8):
-                if p == stop:
-                    break
+            while p < stop:
                 width = decode(p, stop - p, &code)
                 if width == 0:
                     with gil:
@@ -163,7 +169,10 @@ cdef class Splitter:
                     if not entry & MARK:
                         if code >= 0x80 or p < stop and p[0] > SPACE:
                             folded.size = out - folded.data
-                            p = self.fold_run(p - width, stop, folded)
+                            p -= width
+                            if p > text and (p - 1)[0] in b"#*":  # it may be part of a keycap
+                                p -= 1
+                            p = self.fold_run(p, stop, folded)
                             out = folded.data + folded.size
                             break
                     elif out == folded.data or self.is_gap[(out - 1)[0]]:
@@ -176,6 +185,8 @@ cdef class Splitter:
                     width = 1
                 encode(code, width, out)
                 out += width
+                if stop - p > 8 and p[0] | p[1] | p[2] < 0x80:
+                    break
         folded.size = out - folded.data
         return 0
 
@@ -224,10 +235,16 @@ cdef class Splitter:
         cdef Py_ssize_t n = size[0]
         cdef int width
         while p < stop and n < room:
+            if p[0] < 0x80:
+                run[n] = self.ascii_in_run[p[0]]
+                if kind_of(run + n) == GAP:
+                    break
+                p, n = p + 1, n + 1
+                continue
             width = decode(p, stop - p, &code)
             if width == 0:
                 break
-            entry = self.ascii_in_run[code] if code < 0x80 else self.entry(code)
+            entry = self.entry(code)
             if kind_of(&entry) < ATTACHED:
                 if kind_of(&entry) == GAP:
                     break

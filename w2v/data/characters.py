@@ -103,8 +103,7 @@ def for_words(character: str) -> Traits:
 
 def for_natural(character: str) -> Traits:
     if kind := _special_kind(character):
-        # Signs matter only in a link, which a joint gives away first, and on a keycap.
-        needs_context = kind != Kind.SIGN or character in "#*"
+        needs_context = kind != Kind.SIGN  # a sign matters only in a link, after a joint
         unstable = character != normal_form(character)
         return Traits(
             _JOINTS.get(character, character), kind, unstable, needs_context=needs_context
