@@ -144,6 +144,15 @@ def test_what_is_plainly_not_the_corpus_is_left_out(read, saved, tmp_path):
         read(str(tmp_path / "*.absent"))
 
 
+def test_markup_and_tables_among_texts(read, saved, tmp_path):
+    saved("<b> a", "a.txt"), saved('<package id="a"/>', "a.xml"), saved('<TEI xmlns="a">', "tei")
+    with pytest.warns(UserWarning, match="left out 2 file"):
+        assert read(tmp_path) == [["b", "a"]]
+    saved("id,score\n1,2\n", "results.csv")
+    with pytest.raises(ValueError, match=r"results\.csv is a table.*'texts/\*\.txt'"):
+        read(tmp_path)
+
+
 def test_notes_beside_tables_are_left_out(read, saved, tmp_path):
     saved('{"text": "a b"}', "a.jsonl"), saved("text\nabout", "README"), saved("to do", "notes.txt")
     saved(FOREIGN["JSON document"], "dataset_info.json")

@@ -27,6 +27,7 @@ CLEAN = 'id,text,stars\n1,"Red, fox ran",5\n2,the text here,4\n'
         ("a.csv", ",text\n0,Red fox ran\n,text\n1,the text here\n"),
         ("a.csv", "id,text,\n0,Red fox ran,\n1,the text here,\n"),
         ("a.csv", 'Title\n\ntext\nRed, fox; ran\n"the text\nhere"\n'),
+        ("a.csv", "sep=;\ntext\nRed fox ran\nthe text here\n"),
         ("a.csv", "text\nRed,fox ran\nthe,text,here\n"),
         ("a.tsv", 'id\ttext\n1\t"Red\nfox ran"\n2\t"the\ttext here"\n'),
         ("a.tsv", 'id\ttext\n1\t"Red fox ran\n2\tthe text here"\n'),

@@ -58,6 +58,7 @@ ROWS = "word,x,y\n" + "".join(f"w{n},0.5,1.5\n" for n in range(20))
         (ROWS + 'ox,"1\n2",0.5\n', "line 22"),
         (ROWS + '"o\nx",1,2\n', "line 22: .*line break"),
         (ROWS + '"ox,1,2\n', "line 22: a quote"),
+        ("word,x,y\nox,NA,1\n" + ROWS[9:], "line 2: the vector of 'ox'"),
         ("ox,NA,NA\n" + ROWS[9:], "line 1: the vector of 'ox'"),
         ("ox 0.1,0.2,0.3\nelk 0.4,0.5,0.6\n", "not a vector file"),
         ("user,film,rating,time\n1,31,2.5,1260\n1,32,3.5,1261\n", "not a vector file"),

@@ -94,12 +94,25 @@ def test_nothing_usable(vectors, file):
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\ncat\tdog\tN\t7.5\t4.9\nox\telk\tN\t2\t4.8\n",
         "cat\tdog\tV\t7.5\tNONE\nox\telk\tV\t2\tSYNONYMS\n",
         ",word1,word2,similarity\n0,cat,dog,7.5\n1,ox,elk,2\n",
+        ",similarity,word1,word2,relation\n0,7.5,cat,dog,none\n1,2,ox,elk,synonyms\n",
+        "POS,word2,word1,score\nnoun,cat,dog,7.5\nnoun,ox,elk,2\n",
         "a;b;rater 1;mean\ncat;dog;7;7,5\nox;elk;3;2\n",
         "sep=;\ncat;dog;７．５\nox;elk;2\n",
     ],
 )
 def test_word_pairs_as_people_save_them(file, content):
     assert read_questions(file(content)) == WordPairs([("cat", "dog"), ("ox", "elk")], [7.5, 2])
+
+
+def test_tags_between_the_words_are_no_words(file):
+    lines = [f"{n}\tcat{n}\tn\tdog{n}\tv\tsome context\t{n}.5" for n in range(9)]
+    assert read_questions(file("\n".join(lines))).pairs[0] == ("cat0", "dog0")
+
+
+def test_an_empty_score_is_not_taken_from_the_next_column(file):
+    content = "a\tb\tscore\tother\nox\telk\t\t9\n" + "cat\tdog\t1\t9\n" * 9
+    with pytest.warns(UserWarning, match="skipped 1 line"):
+        assert read_questions(file(content)).scores == [1] * 9
 
 
 def test_a_guessed_score_column_is_pointed_out(file):

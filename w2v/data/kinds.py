@@ -44,6 +44,7 @@ BINARY = Kind(
     "encoding= (--encoding), as utf-16-le",
     is_binary=True,
 )
+XML = Kind("XML or HTML", "extract its text")
 JSON = Kind("a JSON document", "read it in Python, or save it as JSON Lines, an object a line")
 
 _UNPACK = "unpack it and give what is inside"
@@ -74,7 +75,7 @@ _TEXT_SIGNATURES = {
     r"(?is:(?:<!--.*?-->\s*)?<(?:!doctype html|html)[\s>])": Kind(
         "a web page", "if a download failed, fetch the file again; else extract its text"
     ),
-    r"<(?:\?xml|!DOCTYPE|svg|mediawiki)\s": Kind("XML", "extract its text"),
+    r"<(?:\?xml|!DOCTYPE|svg)\s|<[\w:]+\s[^<>]*xmlns": XML,
     r"%PDF-\d|\{\\rtf\d": Kind("a PDF or RTF document", _EXPORT),
     r"version https://git-lfs": Kind("a Git LFS pointer", "fetch the file with `git lfs pull`"),
 }
@@ -119,7 +120,7 @@ def kind_of(path: str | os.PathLike[str]) -> Kind:
 def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple[Kind, str]:
     """Give the kind of a file that begins so, and its encoding: a byte-order mark's, if it has one.
 
-    Only a table is told by its name, since a line of prose may hold commas too.
+    The name settles doubts, since a line of prose may hold commas or open with a tag too.
     """
     opening = opening[:OPENING_BYTES]
     text, encoding = _decode(opening, encoding)
@@ -140,6 +141,8 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
         return _foreign(opening), encoding
     found = re.match(_ANY_SIGNATURE, text)
     kind = [*_TEXT_SIGNATURES.values()][found.lastindex - 1] if found and found.lastindex else TEXT
+    if kind is TEXT and suffix in (".xml", ".html", ".htm") and text.lstrip().startswith("<"):
+        return XML, encoding
     if suffix in TABLE_SUFFIXES and not kind.way_out:
         is_array = suffix == ".json" and text.lstrip().startswith("[")
         kind = JSON if is_array else JSON_LINES if "json" in suffix else TABLE

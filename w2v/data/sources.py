@@ -101,6 +101,10 @@ class Files(Source):
             if not is_found:
                 raise
             self._left_out[file.name] = WrongKind(str(error), error.what)  # without its frames
+        except ValueError as error:
+            if is_found and column is None and file.kind in kinds.TABLES and len(self.files) > 1:
+                raise ValueError(f"{error}; or give only text files, as 'texts/*.txt'") from None
+            raise
 
     def _report(self) -> None:
         left_out = self._left_out

@@ -175,7 +175,7 @@ def _possible_headers(file: TextFile, head: list[str]) -> list[Header]:
             below, names = spans[at + 1 :], [cell.strip() for cell in row]
             n_fitting = sum(len(row) in span for span in below)
             is_table = sum(map(bool, names)) > 1 and n_fitting > len(below) / 2
-            is_set_off = at == 1 and not head[number - 2].strip(' \t\r\n,;"')
+            is_set_off = at == 1 and head[number - 2].strip(' \t\r\n,;|"') in ("", "sep=")
             if is_table or at == 0 or is_set_off:
                 ranked.append(((not is_table, number, -len(row)), Header(delimiter, number, names)))
             # A full row with another right below it is the header, so later rows are data.

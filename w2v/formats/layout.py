@@ -75,7 +75,7 @@ def _without_header(source: VectorFile, start: int, asked: str | None) -> Layout
     if not lines:
         raise ValueError("the file is cut short" if source.stream.is_cut else "the file is empty")
     table = None
-    if source.kind is not kinds.BINARY and not _is_plain_row(lines[0]):
+    if not _is_plain_row(lines[0]):
         from w2v.formats.table import find_table
 
         table = find_table(data)
@@ -97,8 +97,9 @@ def _without_header(source: VectorFile, start: int, asked: str | None) -> Layout
         raise _wrong_kind(source)
     if dim == 0 or (dim == 1 and all(re.search(rb"\d[,;]\s", line) for line in lines)):
         raise ValueError(
-            "this is not a vector file: each line should be a word and then numbers such as -0.25, "
-            f"with spaces, tabs, commas or semicolons between, but it begins {show(lines[0])}"
+            "this is not a vector file: each line should be a word and then only numbers such as "
+            "-0.25, with spaces, tabs, commas or semicolons between, "
+            f"but it begins {show(lines[0])}"
         )
     if not asked and len(words) > 1 and all(b"." in word and is_number(word) for word in words):
         raise ValueError(

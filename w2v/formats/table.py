@@ -71,20 +71,25 @@ def _table(opening: bytes, delimiter: str) -> Table | None:
     first = next((number for number, row in rows.items() if is_data(row)), 0)
     if not first:
         return None
-    above = [row for number, row in rows.items() if number < first]
-    names = above[-1] if above else []
-    has_header = (len(names) == width and is_numbered(names)) or (
-        len(set(names)) == len(names) > 1 and not any(map(_is_number, names[1:]))
-    )
+    above = {number: row for number, row in rows.items() if number < first}
+    headers = [
+        number
+        for number, row in above.items()
+        if (len(row) == width and is_numbered(row))
+        or (len(set(row)) == len(row) > 1 and not any(map(_is_number, row[1:])))
+    ]
     if delimiter in "\t ":
         is_quoted = all(
             re.match(rb'".+"[ \t]', line) for line in opening.split(b"\n", 3)[:3] if line
         )
         is_listed = opening.split(b"\n", 1)[0].rstrip().endswith(b"]")
-        if not (has_header or is_quoted or is_listed or _has_commas(opening, delimiter)):
+        if not (headers or is_quoted or is_listed or _has_commas(opening, delimiter)):
             return None
-    is_title = has_header or all(len(row) == 1 for row in above)
-    return Table(delimiter, first if is_title else 1, word, values, width)
+    if headers:
+        first = headers[-1] + 1
+    elif any(len(row) > 1 for row in above.values()):  # no title, but a damaged first row
+        first = 1
+    return Table(delimiter, first, word, values, width)
 
 
 def _has_commas(opening: bytes, delimiter: str) -> bool:

@@ -154,7 +154,7 @@ class _PairColumns:
 
     def pick(self, text: str) -> list[str]:
         cells = _cells(text, self.delimiter)
-        if self.places and len(cells) > self.places[2]:
+        if self.places and len(cells) > max(self.places):
             return [cells[at] for at in self.places]
         return list(filter(None, cells))
 
@@ -168,7 +168,10 @@ def _pair_columns(name: str, sample: list[str]) -> _PairColumns | None:
 
     if max(map(count, doubts)) <= len(sample) // 2:
         doubts |= filter(None, (_wide_columns(sample, delimiter) for delimiter in _DELIMITERS))
-    best = max(doubts, key=count)
+    # Splitting at spaces may fit a damaged line or two by chance, so it must win clearly.
+    best = max(
+        doubts, key=lambda columns: count(columns) * (0.8 if columns.delimiter == " " else 1)
+    )
     if count(best) <= len(sample) // 4:
         return None
     if doubts[best] and best.places:
@@ -180,21 +183,31 @@ def _pair_columns(name: str, sample: list[str]) -> _PairColumns | None:
 
 
 def _wide_columns(sample: list[str], delimiter: str) -> tuple[_PairColumns, bool] | None:
-    """Take the first two columns of words, and a column of numbers after them.
+    """Take the first two columns of words, and a column of numbers after them, or else before.
 
     Of several, that is the first that is named as a score. Also tell whether it is only a guess.
     """
-    _, is_numeric = _columns(sample, delimiter)
-    words = [at for at, numeric in enumerate(is_numeric) if not numeric]
-    if len(words) < 2 or words[1] != words[0] + 1:
+    rows, is_numeric = _columns(sample, delimiter)
+    texts = [at for at, numeric in enumerate(is_numeric) if not numeric]
+    words = [at for at in texts if _WORD_NAME.fullmatch(rows[0][at])][:2]
+    if len(words) < 2:
+        words = [at for at in texts if not _holds_tags([row[at] for row in rows[1:]])][:2]
+    if len(words) < 2 or (delimiter == " " and len(texts) > 4):  # prose may hold a number
         return None
-    scores = [at for at in range(words[1], len(is_numeric)) if is_numeric[at]]
-    if not scores or (delimiter == " " and scores[0] > words[1] + 2):  # prose may hold a number
+    numbers = [at for at, numeric in enumerate(is_numeric) if numeric]
+    scores = [at for at in numbers if at > words[1]] or [
+        at for at in numbers if at < words[0] and not all(row[at].isdigit() for row in rows[1:])
+    ]  # whole numbers in front count the rows
+    if not scores:
         return None
-    rows = [cells for text in sample if len(cells := _cells(text, delimiter)) > scores[-1]]
     named = [at for at in scores if _SCORE_NAME.search(rows[0][at])]
     columns = _PairColumns(delimiter, (words[0], words[1], (named or scores)[0]))
     return columns, len(scores) > 1 and not named
+
+
+def _holds_tags(column: list[str]) -> bool:
+    """A column of tags, such as parts of speech, repeats a few very short values."""
+    return 2 * len(set(column)) < len(column) and all(len(cell) <= 2 for cell in column)
 
 
 def _columns(sample: list[str], delimiter: str) -> tuple[list[list[str]], list[bool]]:
