@@ -1,8 +1,11 @@
 import csv
 import gzip
+import io
 import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from w2v.data import tables
 
@@ -141,3 +144,15 @@ def test_bad_rows_stop_the_reading_or_are_skipped_and_counted(read, saved, name,
 def test_a_short_row_is_pointed_out(read, saved, rows):
     with pytest.warns(UserWarning, match="fewer cells than the header, first line 4"):
         assert read(saved(CLEAN + rows, "a.csv"), column="text") == TOKENS
+
+
+CELLS = st.text('ab,;" \n\r', max_size=6).map(lambda cell: cell.lstrip(" "))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(CELLS, min_size=2, max_size=2), max_size=5), st.sampled_from(",;\t"))
+def test_rows_are_read_as_the_csv_module_wrote_them(rows, delimiter):
+    text = io.StringIO(newline="")
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    text.seek(0)
+    assert [row for _, row in tables.read_rows(text, delimiter, 2)] == rows

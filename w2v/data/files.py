@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, StringIO, TextIOWrapper
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from w2v._streams import CompressionError, split_name
 from w2v.data import kinds
@@ -17,6 +18,7 @@ from w2v.data.scan import BLOCK_BYTES
 STANDARD_INPUT = "-"
 BAD_BYTE = "\udcff"  # stands for bytes that do not decode, in a file whose bad lines are skipped
 codecs.register_error("w2v.mark", lambda error: (BAD_BYTE, getattr(error, "end", 0)))
+_NOTE = "a note about the corpus"
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|citation)(\.\w{1,8})?", re.IGNORECASE)
 _DOC_TAG = re.compile(r"(?:\A|(?<=[\r\n]))\ufeff?</?doc(?: \w+=[^\r\n]*)?>[ \t]*(?=[\r\n]|\Z)")
 _PIECE = 1 << 25  # characters of an endless line that are held at once, to mend or skip them
@@ -38,20 +40,29 @@ def looks_like_a_path(text: str) -> bool:
     return os.path.exists(text) or (is_named_so and is_placed_so)
 
 
-def list_files(paths: Iterable[Any]) -> Iterator[tuple[str, bool]]:
-    """Yield each file, and whether it was found in a folder or by a pattern, and not named."""
+class Listed(NamedTuple):
+    path: str
+    is_found: bool  # in a folder or by a pattern, and so perhaps by accident
+    misfit: str = ""  # what it is, if even unopened it is plainly no corpus
+
+
+def list_files(paths: Iterable[Any]) -> Iterator[Listed]:
+    """Replace each folder and pattern by its files, by name, and check that all exist."""
     for path in map(os.fsdecode, paths):
         if path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isdir(path)):
-            yield path, False
+            yield Listed(path, is_found=False)
             continue
         if not (matches := expand(path)):
             is_text = len(path.split()) > 2 and not os.path.splitext(path)[1][1:].isalnum()
             hint = "; a string is a path, so put text in a list" if is_text else ""
             raise FileNotFoundError(f"there is no file or folder {path!r:.200}{hint}")
-        visited: set[str] = set()
-        if not (inside := [file for match in matches for file in _walk(match, visited)]):
+        # "**" matches a folder and also its files, so a path may come twice.
+        found = dict(_walk(((match, Path(match)) for match in matches), set()))
+        if not found:
             raise ValueError(f"the folder {path} holds no files")
-        yield from ((file, True) for file in inside)
+        has_more = any(misfit != _NOTE for misfit in found.values())
+        for file, misfit in found.items():
+            yield Listed(file, True, misfit if has_more else "")
 
 
 def expand(path: str | os.PathLike[str]) -> list[str]:
@@ -61,28 +72,26 @@ def expand(path: str | os.PathLike[str]) -> list[str]:
     from glob import glob
 
     matches = sorted(glob(os.fspath(path), recursive=True))
+    # glob gives back the name of a dead link, though it is no pattern.
     return [
         match
-        for match in dict.fromkeys(matches)
+        for match in matches
         if match != os.fspath(path) and not kinds.STRAY.fullmatch(os.path.basename(match))
     ]
 
 
-def _walk(path: str, visited: set[str]) -> Iterator[str]:
-    if not os.path.isdir(path):
-        if path not in visited:  # "**" matches a folder and also its files
-            visited.add(path)
-            yield path
-    elif (real := os.path.realpath(path)) not in visited:  # a link may lead back up
-        visited.add(real)
-        for name in sorted(os.listdir(path)):
-            if not kinds.STRAY.fullmatch(name):
-                yield from _walk(os.path.join(path, name), visited)
-
-
-def is_note(path: str) -> bool:
-    """Tell whether a file is about the corpus, as a README is."""
-    return _NOTES.fullmatch(os.path.basename(path)) is not None
+def _walk(
+    entries: Iterable[tuple[str, Path | os.DirEntry[str]]], visited: set[str]
+) -> Iterator[tuple[str, str]]:
+    for path, entry in entries:
+        if entry.is_file():
+            yield path, _NOTE if _NOTES.fullmatch(entry.name) else ""
+        elif not entry.is_dir():
+            yield path, "a pipe or device" if os.path.exists(path) else "a dead link"
+        elif (real := os.path.realpath(path)) not in visited:  # a link may lead back up
+            visited.add(real)
+            inside = {e.path: e for e in os.scandir(path) if not kinds.STRAY.fullmatch(e.name)}
+            yield from _walk(sorted(inside.items()), visited)
 
 
 class TextFile:
@@ -92,9 +101,9 @@ class TextFile:
     """
 
     span: range | None = None  # the bytes to read, if only part of a file that ``can_be_cut``
-    kind = kinds.TEXT
-    n_skipped, first_skipped = 0, ""
+    kind, suffix = kinds.TEXT, ""
     _text: TextIOWrapper
+    n_skipped, first_skipped = 0, ""
 
     def __init__(
         self,
@@ -108,7 +117,6 @@ class TextFile:
         self.path, self.skips = path, skip_bad_lines
         self.name = "standard input" if path == STANDARD_INPUT else path
         self.encoding = codecs.lookup(encoding or "utf-8").name
-        self.suffix = split_name(path)[0]
         self._remedy = remedy
 
     @contextmanager
@@ -167,6 +175,8 @@ class TextFile:
         source: Any = self._text.buffer if self.encoding == "utf-8" else self._text
         while chunk := source.read(BLOCK_BYTES):
             yield to_utf8(chunk) if isinstance(chunk, str) else chunk
+            if len(chunk) < BLOCK_BYTES:  # one read fewer, which counts for many small files
+                return
 
     def _is_clean(self) -> bool:
         return not self.skips and self.kind is not kinds.ARTICLES

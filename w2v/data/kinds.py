@@ -3,8 +3,9 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from io import BufferedReader
 from typing import Any, BinaryIO, NamedTuple
 
@@ -80,31 +81,39 @@ _TEXT_SIGNATURES = {
     r"version https://git-lfs": Kind("a Git LFS pointer", "fetch the file with `git lfs pull`"),
 }
 _ANY_SIGNATURE = r"\s*(?:" + "|".join(f"({s})" for s in _TEXT_SIGNATURES) + ")"
+_SIGNATURE_STARTS = "<{[%v"  # other text need not wait for that pattern to be compiled
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # not blanks, nor ESC for colours
 
 
 @contextmanager
 def open_content(source: str | os.PathLike[str] | BinaryIO) -> Iterator[tuple[Stream, str]]:
     """Give the unpacked bytes and their extension. A zip of one file is that file."""
-    with ExitStack() as stack:
-        stream = stack.enter_context(open_stream(source))
-        name = source if isinstance(source, str | os.PathLike) else ""
+    with open_stream(source) as stream:
+        suffix = split_name(source)[0] if isinstance(source, str | os.PathLike) else ""
         if stream.size and stream.file.peek(4).startswith(_ZIP):
-            from zipfile import BadZipFile, ZipFile
+            yield from _unzipped(stream, suffix)
+        else:
+            yield stream, suffix
 
-            try:
-                archive = stack.enter_context(ZipFile(stream.file))
-                names = [n for n in archive.namelist() if not n.endswith("/")]
-                names = [n for n in names if not STRAY.fullmatch(os.path.basename(n))]
-                if len(names) == 1:
-                    name = names[0]
-                    member: Any = stack.enter_context(archive.open(name))
-                    stream = stack.enter_context(open_stream(member))
-                else:
-                    stream.file.seek(0)
-            except (BadZipFile, RuntimeError) as error:  # the second: a password or a rare method
-                raise CompressionError(f"the zip archive is cut or unreadable ({error})") from None
-        yield stream, split_name(name)[0]
+
+def _unzipped(stream: Stream, suffix: str) -> Iterator[tuple[Stream, str]]:
+    from zipfile import ZipFile
+
+    try:
+        archive = ZipFile(stream.file)
+        names = [n for n in archive.namelist() if not n.endswith("/")]
+        names = [n for n in names if not STRAY.fullmatch(os.path.basename(n))]
+        member: Any = archive.open(names[0]) if len(names) == 1 else None
+        if member:
+            member.peek(1)
+    except Exception as error:  # a password, a rare method or damage: each has a class of its own
+        raise CompressionError(f"the zip archive is cut or unreadable ({error})") from None
+    if member is None:
+        stream.file.seek(0)
+        yield stream, suffix
+    else:
+        with member, open_stream(member) as inner:
+            yield inner, split_name(names[0])[0]
 
 
 def kind_of(path: str | os.PathLike[str]) -> Kind:
@@ -127,19 +136,20 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     start = text[:1000].encode(errors="ignore")
     # A tenth of random bytes are control characters.
     is_binary = 0 in start or len(start.translate(None, _CONTROLS)) < 0.95 * len(start) - 2
-    if opening[4:9] == b"\0\0\0\0{" and not re.match(VECTOR_HEADER, text):
-        return MODEL, encoding  # a 64-bit length, and then a JSON object
-    if suffix not in TABLE_SUFFIXES and _has_vector_rows(text):
+    header = re.match(VECTOR_HEADER, text) if not text[:1].isalpha() else None
+    if is_container(opening) and not header:
+        return MODEL, encoding
+    if suffix not in TABLE_SUFFIXES and _has_vector_rows(text, header):
         return VECTORS, encoding
     if is_binary or opening[:1] >= b"\x80":
         for signature, (what, way_out) in _BINARY_SIGNATURES.items():
             if re.match(signature, opening, re.DOTALL):
                 return Kind(what, way_out, is_binary=True), encoding
-    if re.match(VECTOR_HEADER, text) and (is_binary or _has_raw_floats(opening, suffix)):
+    if header and (is_binary or _has_raw_floats(opening, suffix)):
         return BINARY_VECTORS, encoding
     if is_binary:
         return _foreign(opening), encoding
-    found = re.match(_ANY_SIGNATURE, text)
+    found = re.match(_ANY_SIGNATURE, text) if text.lstrip()[:1] in _SIGNATURE_STARTS else None
     kind = [*_TEXT_SIGNATURES.values()][found.lastindex - 1] if found and found.lastindex else TEXT
     if kind is TEXT and suffix in (".xml", ".html", ".htm") and text.lstrip().startswith("<"):
         return XML, encoding
@@ -149,15 +159,25 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     return kind, encoding
 
 
+def is_container(opening: bytes) -> bool:
+    """Tell whether a file opens as safetensors do: a 64-bit length below 4 GB, and then JSON."""
+    return opening[4:9] == b"\0\0\0\0{"
+
+
 def _decode(opening: bytes, encoding: str) -> tuple[str, str]:
     if opening.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return opening.decode("utf-32", "ignore"), "utf-32"  # which webencodings lacks
+    text, found = _decoder(encoding)(opening)
+    return text, found.codec_info.name
+
+
+@cache
+def _decoder(encoding: str) -> Callable[[bytes], tuple[str, Any]]:
     import webencodings  # only now, since loading a .w2v file has no need of it
 
     # Given a mere name, webencodings would read it as browsers do: latin-1 as cp1252.
     named = webencodings.Encoding(encoding, codecs.lookup(encoding))
-    text, found = webencodings.decode(opening, named, errors="ignore")
-    return text, found.codec_info.name
+    return lambda opening: webencodings.decode(opening, named, "ignore")
 
 
 def _has_raw_floats(opening: bytes, suffix: str) -> bool:
@@ -165,17 +185,16 @@ def _has_raw_floats(opening: bytes, suffix: str) -> bool:
     return suffix == ".bin" and not opening.isascii()
 
 
-def _has_vector_rows(text: str) -> bool:
+def _has_vector_rows(text: str, header: re.Match[str] | None) -> bool:
     """Tell rows of vectors from prose, and from lines of ids, weighted edges or word pairs."""
-    header = re.match(VECTOR_HEADER, text)
-    lines = text[header.end() if header else 0 :].lstrip("\r\n").split("\n", 3)
-    if len(lines) == 1 and len(text) > OPENING_BYTES // 2:  # one long row, cut in a number
-        lines = [lines[0].rpartition(" ")[0]]
-    elif len(lines) > 3 or len(text) > OPENING_BYTES // 2:
-        del lines[-1]
-    # Nearly all prose is dismissed by how its first line ends.
-    if not lines[0].rstrip()[-1:].isdigit():
+    first, line_feed, rest = text[header.end() if header else 0 :].lstrip("\r\n").partition("\n")
+    is_cut = len(text) > OPENING_BYTES // 2
+    if is_cut and not line_feed:  # one long row, whose last number may be cut
+        first = first.rpartition(" ")[0]
+    if not first.rstrip()[-1:].isdigit():  # which dismisses nearly all prose
         return False
+    more = rest.split("\n", 2)
+    lines = [first, *(more[:-1] if is_cut or len(more) > 2 else more)]
     is_number = re.compile(NUMBER, re.IGNORECASE | re.ASCII).fullmatch
     rows = [fields for line in lines if (fields := line.encode(errors="ignore").split())]
     values = [field.decode() for row in rows for field in row[1:]]

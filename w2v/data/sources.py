@@ -13,7 +13,6 @@ from w2v.data.files import (
     TextFile,
     WrongKind,
     expand,
-    is_note,
     list_files,
     looks_like_a_path,
 )
@@ -55,21 +54,22 @@ class Files(Source):
         self._given, self._settings = paths, settings
         self.paths = [match for path in paths for match in expand(path)]
         self._is_share = False
-        self._found: set[str] = set()  # in a folder or by a pattern, and so perhaps by accident
         self._left_out: dict[str, WrongKind] = {}
 
     @cached_property
     def files(self) -> list[TextFile]:
         listed, settings = list(list_files(self._given)), self._settings
-        self._found = {path for path, is_found in listed if is_found}
-        self._has_only_notes = all(is_note(path) for path, _ in listed)
+        self._found = {each.path for each in listed if each.is_found}
+        for path, _, misfit in listed:
+            if misfit:
+                self._left_out[path] = WrongKind(f"{path} is {misfit}", misfit)
         skips = bool(settings.skip_bad_lines)
-        return [TextFile(path, settings.encoding, skips) for path, _ in listed]
+        return [TextFile(each.path, settings.encoding, skips) for each in listed if not each.misfit]
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
         files, column, unit = self.files, self._settings.column, self._settings.unit
         if column is None:  # a table is then an error, which should not wait for all the rest
-            files = sorted(files, key=lambda file: file.suffix not in kinds.TABLE_SUFFIXES)
+            files = sorted(files, key=lambda file: not file.path.endswith(kinds.TABLE_SUFFIXES))
         if column is None and isinstance(rules.split, str):
             chunks = (self._read(f, lambda f: join_chunks(f.utf8_chunks(), unit)) for f in files)
             scan.add_texts(map(Text, chunks, (file.undecodable for file in files)), rules)
@@ -82,11 +82,6 @@ class Files(Source):
         """Yield a file's text or cells. One that was only found, and is no corpus, is left out."""
         column, is_found = self._settings.column, file.path in self._found
         try:
-            if is_found and not os.path.isfile(file.path):
-                what = "a pipe or device" if os.path.exists(file.path) else "a dead link"
-                raise WrongKind(f"{file.name} is {what}", what)
-            if is_found and is_note(file.path) and not self._has_only_notes:
-                raise WrongKind(f"{file.name} is a note", "a note about the corpus")
             with file.open():
                 # Text beside columns of fractions may pass for vectors, but a column was asked for.
                 if file.kind.way_out and (column is None or file.kind is not kinds.VECTORS):
@@ -108,11 +103,10 @@ class Files(Source):
 
     def _report(self) -> None:
         left_out = self._left_out
-        if len(left_out) == len(self.files) and not self._is_share:
-            first = min(left_out, key=is_note)
-            raise ValueError(f"no file of the corpus can be read: {left_out[first]}")
+        if not self._is_share and all(file.name in left_out for file in self.files):
+            raise ValueError(f"no file of the corpus can be read: {[*left_out.values()][-1]}")
         if left_out:
-            listed = [f"{name} ({error.what})" for name, error in left_out.items()]
+            listed = [f"{name} ({error.what})" for name, error in sorted(left_out.items())]
             more = ", ..." * (len(listed) > _LISTED_FILES)
             warn(f"left out {len(listed):,} file(s): {', '.join(listed[:_LISTED_FILES])}{more}")
         if damaged := [file for file in self.files if file.n_skipped]:
@@ -122,10 +116,7 @@ class Files(Source):
     def share(self, index: int, n_shares: int, agree: Agree) -> "Files":
         part = Files(self._given, self._settings)
         part._is_share = True
-        dead = [f for f in part.files if f.path in part._found and not os.path.isfile(f.path)]
-        rest = [file for file in part.files if file not in dead]
-        shared = share_of_files(rest, self._settings, index, n_shares, agree)
-        part.files = shared + ([] if index else dead)  # the first share reports them
+        part.files = share_of_files(part.files, self._settings, index, n_shares, agree)
         return part
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from w2v._checks import one_of, true_or_false, whole_number
 from w2v._streams import COMPRESSIONS, compressed, joined, split_name
 from w2v._warnings import warn
-from w2v.data.kinds import open_content
+from w2v.data.kinds import is_container, open_content
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, atomic_write, check_target
 from w2v.formats.record import Record
@@ -50,7 +50,7 @@ def read(
         )
     try:
         with open_content(path) as (stream, suffix):
-            if stream.size and format in (None, "w2v") and native.is_container(stream.file.peek()):
+            if stream.size and format in (None, "w2v") and is_container(stream.file.peek()):
                 return native.read(stream.file, stream.size, limit, mmap)
             # Imported only now, since a plain .w2v file needs none of them.
             from w2v.formats.layout import detect

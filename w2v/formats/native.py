@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._machine import require_memory
+from w2v.data.kinds import is_container
 from w2v.formats.keys import PackedKeys, pack
 from w2v.formats.record import Record
 
@@ -71,11 +72,6 @@ Table = dict[str, _Entry]  # in the order of the file
 class _Damaged(ValueError):
     def __init__(self, how: str) -> None:
         super().__init__(f"the file is damaged: {how}")
-
-
-def is_container(start: bytes) -> bool:
-    """Tell whether a file opens with a 64-bit length below 4 GB and a JSON object."""
-    return start[4:9] == b"\0\0\0\0{"
 
 
 def is_ours(start: bytes) -> bool:

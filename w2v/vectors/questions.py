@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from unicodedata import normalize
 
@@ -156,16 +157,20 @@ class _PairColumns:
         cells = _cells(text, self.delimiter)
         if self.places and len(cells) > max(self.places):
             return [cells[at] for at in self.places]
-        return list(filter(None, cells))
+        return cells if all(cells) else list(filter(None, cells))
 
 
 def _pair_columns(name: str, sample: list[str]) -> _PairColumns | None:
     """Find the reading that gives the most word pairs, which must be over a quarter of lines."""
     doubts = {_PairColumns(delimiter): False for delimiter in _DELIMITERS}
 
+    @cache
     def count(columns: _PairColumns) -> int:
         return sum(bool(_pair(columns.pick(text))) for text in sample)
 
+    for columns in doubts:
+        if count(columns) == len(sample) > 0:
+            return columns
     if max(map(count, doubts)) <= len(sample) // 2:
         doubts |= filter(None, (_wide_columns(sample, delimiter) for delimiter in _DELIMITERS))
     # Splitting at spaces may fit a damaged line or two by chance, so it must win clearly.
@@ -247,14 +252,15 @@ def _cells(text: str, delimiter: str) -> list[str]:
     """Split a line, leaving out the empty columns that spreadsheets add at its end."""
     if delimiter == " ":
         return text.split()
-    cells = [cell.strip() for cell in split_row(text, delimiter)]
+    row = split_row(text, delimiter) if '"' in text else text.split(delimiter)
+    cells = list(map(str.strip, row))
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
 def _pair(fields: list[str]) -> ScoredPair | None:
-    if len(fields) == 3 and all(fields) and _is_number(fields[2]):
+    if len(fields) == 3 and fields[0] and fields[1] and _is_number(fields[2]):
         return fields[0], fields[1], fields[2]
     return None
 
@@ -267,4 +273,6 @@ def _is_number(text: str) -> bool:
 
 
 def _number(text: str) -> float:
-    return float(normalize("NFKC", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    if not text.isascii():
+        text = normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    return float(text.replace(",", "."))
