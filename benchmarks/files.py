@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -56,10 +57,10 @@ def measure(library, action, format, folder):
         def save(vectors, path):
             vectors.save_word2vec_format(str(path), binary=path.suffix == ".bin")
     else:
-        load, save = w2v.load, w2v.WordVectors.save
+        load, save = partial(w2v.load, mmap=action == "map"), w2v.WordVectors.save
 
     baseline = peak_bytes()
-    source = folder / f"input{EXTENSIONS[format if action == 'load' else 'binary']}"
+    source = folder / f"input{EXTENSIONS['binary' if action == 'save' else format]}"
     target = folder / f"output{EXTENSIONS[format]}"
     start = time.perf_counter()
     vectors = load(source)
@@ -110,7 +111,7 @@ def main():
             "| w2v peak / matrix | gensim peak / matrix |\n|---|--:|--:|--:|--:|--:|"
         )
         for format in args.formats:
-            for action in ("load", "save"):
+            for action in ("load", "map", "save") if format == "w2v" else ("load", "save"):
                 print("|", " | ".join(compare(action, format, Path(name), args)), "|", flush=True)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from inspect import getdoc
 from typing import TYPE_CHECKING, Any
 
@@ -66,9 +67,9 @@ def train(
 
     if corpus is None:
         raise TypeError("train() needs a corpus: a file, a folder or an iterable of sentences")
-    with join(settings) as team:
+    with join(settings) as team, ExitStack() as locks:
         # The plan comes first, because telling what an iterator holds uses up its first item.
-        plan = Plan(settings, corpus.defaults if isinstance(corpus, Source) else {}, team)
+        plan = Plan(settings, corpus.defaults if isinstance(corpus, Source) else {}, team, locks)
         source = as_source(corpus, settings)
         encoded, rules = plan.read(source)
         return Run(plan, encoded, rules).train()

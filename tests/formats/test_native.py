@@ -81,6 +81,15 @@ def test_a_loaded_model_and_its_file_are_independent(tmp_path, make_record):
     assert vectors.matrix.tolist() == record.matrix.tolist()
 
 
+def test_queries_stay_right_after_another_library_rescales_the_rows(tmp_path, make_record):
+    formats.write(make_record(500, 4), tmp_path / "a.w2v")
+    vectors = w2v.load(tmp_path / "a.w2v")
+    before = [word for word, _ in vectors.most_similar("w0")]
+    unit = vectors.matrix / np.linalg.norm(vectors.matrix, axis=1, keepdims=True)
+    ctypes.memmove(vectors.matrix.ctypes.data, unit.ctypes.data, unit.nbytes)
+    assert [word for word, _ in vectors.most_similar("w0")] == before
+
+
 @pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("limit", [0, 3, 8, 99])
 def test_limit_cuts_every_array_that_has_a_row_per_key(limit, mapped):

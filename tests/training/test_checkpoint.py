@@ -231,7 +231,8 @@ def test_kill_9_at_any_moment_damages_nothing(text):
 @posix
 def test_ctrl_c_keeps_the_checkpoint_and_the_earlier_output(text, path):
     output = path.with_name("out.w2v")
-    output.write_bytes(b"earlier")
+    earlier = w2v.WordVectors(["earlier"], [[1]])
+    earlier.save(output)
     flags = ["train", str(text), "-o", str(output), "--embed-dim", "8", "--epochs", "40"]
     command = [sys.executable, "-m", "w2v", *flags, "--checkpoint", str(path)]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
@@ -239,7 +240,7 @@ def test_ctrl_c_keeps_the_checkpoint_and_the_earlier_output(text, path):
             time.sleep(0.001)
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.returncode) == (b"", 130)
-    assert output.read_bytes() == b"earlier"
+    assert w2v.load(output) == earlier
     assert 1 <= len(w2v.load(path).history) < 40
     assert main(command[3:]) == 0
     resumed = output.read_bytes()

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v._machine import usable_cores
 from w2v.cli import main
 from w2v.data.files import TextFile
 from w2v.data.sources import Files
@@ -240,6 +241,64 @@ def test_launched_ranks_must_say_whether_they_work_together(variable, monkeypatc
         w2v.train(ANIMALS, checkpoint="run.w2v")
     assert main(["train", str(ANIMALS), "-o", "own.w2v", "--epochs", "1", "--no-distributed"]) == 0
     assert w2v.train(ANIMALS, epochs=1) == w2v.load("own.w2v")
+
+
+def test_a_shell_that_srun_opened_is_no_rank_but_those_started_from_it_are(monkeypatch):
+    shell = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_PTY_PORT": "40001"}
+    for name, value in (shell | {"PMI_SIZE": "4", "PMI_RANK": "0"}).items():
+        monkeypatch.setenv(name, value)
+    assert w2v.train(ANIMALS, epochs=1, output="own.w2v") == w2v.load("own.w2v")
+    for name in ("SLURM_PROCID", "PMI_RANK", "OMPI_COMM_WORLD_SIZE"):
+        with monkeypatch.context() as inner:
+            inner.setenv(name, "2")
+            with pytest.raises(ValueError, match="one of 4 ranks"):
+                w2v.train(ANIMALS, epochs=1, output="own.w2v")
+
+
+@mpi
+def test_torchrun_cannot_start_a_distributed_run():
+    code = "import w2v; w2v.train('shards', distributed=True, output='out.w2v')"
+    env = os.environ | {"WORLD_SIZE": "4", "RANK": "1", "SLURM_STEP_NUM_TASKS": "1"}
+    done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "4 ranks were started, but each finds itself alone" in done.stderr
+    assert os.listdir() == ["shards"]
+
+
+@mpi
+@pytest.mark.skipif(sys.platform != "linux" or usable_cores() < 2, reason="needs cores to bind")
+@pytest.mark.parametrize("n", [1, 2])
+def test_ranks_that_are_bound_to_too_few_cores_say_so(n):
+    succeed(n, """
+import warnings
+def said(**options):
+    with warnings.catch_warnings(record=True) as caught:
+        train(epochs=1, **options)
+    return sum("--bind-to none" in str(warning.message) for warning in caught)
+os.sched_setaffinity(0, range(os.cpu_count()))
+assert said() == 0
+os.sched_setaffinity(0, one := {min(os.sched_getaffinity(0))})
+assert (said(), said(threads=1), said(threads=2)) == (rank == 0, 0, rank == 0)
+assert os.sched_getaffinity(0) == one
+""")  # fmt: skip
+
+
+@mpi
+def test_a_large_object_travels_as_a_buffer_of_its_own():
+    """A pickle with its arrays inside would stop at 2 GiB on Open MPI."""
+    succeed(2, """
+from mpi4py.util import pkl5
+sizes, dumps = [], pkl5.pickle.dumps_oob
+class Watched(pkl5.Pickle):
+    def dumps_oob(self, value):
+        data, buffers = dumps(value)
+        sizes.extend(len(buffer) for buffer in buffers)
+        return data, buffers
+pkl5.pickle = Watched()
+with ranks.join_world(2, 1) as team:
+    assert team.from_leader(np.full(1 << 20, rank + 1, np.uint8)).sum() == 1 << 20
+assert rank or 1 << 20 in sizes
+""")  # fmt: skip
 
 
 def test_mpi4py_is_needed_only_for_distributed_runs():

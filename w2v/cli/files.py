@@ -36,19 +36,18 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def convert(args: Namespace) -> None:
-    from w2v import formats
+    from w2v.formats import targets
 
     for path in filter(None, (args.output, args.labels)):
         if os.path.exists(path) and os.path.samefile(path, args.model):
             raise ValueError(f"{path} is the file being converted; write to another name")
     if args.labels is None:
-        formats.check_writable(args.output, format=args.to)
+        targets.check_output(args.output, args.to)
         load_model(args).save(args.output, format=args.to, replace_blanks=args.replace_blanks)
     elif args.replace_blanks:
         raise ValueError("--replace-blanks does not apply to --labels, which keeps spaces")
     else:
-        formats.check_target(args.output)
-        formats.check_target(args.labels)
+        targets.check_projector_output(args.output, args.labels)
         load_model(args).save_projector(args.output, args.labels)
 
 

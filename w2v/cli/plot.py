@@ -4,6 +4,9 @@ from argparse import Namespace
 
 from w2v.cli.arguments import Subparsers, add_model_command, keys_of, load_model
 
+# What our pictures have near their start: as PNG and SVG, and as the two kinds of page.
+_OURS = rb"Matplotlib v|<title>(Word map|w2v)</title>"
+
 
 def add_parser(subparsers: Subparsers) -> None:
     parser = add_model_command(
@@ -57,11 +60,13 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def plot(args: Namespace) -> None:
+    from w2v.formats.targets import check_marked_output
     from w2v.vectors.plots import check_picture
 
     if args.loss and (args.words or args.analogy or args.arrow or args.top or args.projection):
         raise ValueError("--loss draws no map, so it takes no words and no options of a map")
     check_picture(args.output, needs_matplotlib=args.loss)
+    check_marked_output(args.output, _OURS, "a picture such as w2v draws")
     vectors = load_model(args)
     if args.loss:
         vectors.plot_loss(args.output)

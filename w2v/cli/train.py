@@ -2,11 +2,13 @@
 
 import os
 from argparse import BooleanOptionalAction, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from w2v._gensim_names import FROM_GENSIM
 from w2v.cli.arguments import Subparsers, add_command, keys_of
+from w2v.cli.output import complain
 from w2v.settings import DECLARED, MODEL, RUN, TEXT
 
 # How to parse each kind of flag that a Setting can name.
@@ -74,4 +76,19 @@ def train(args: Namespace) -> None:
         options["freeze"] = keys_of(old, args.freeze)
     elif args.freeze is not None:
         options["freeze"] = True
-    api.train(paths[0] if len(paths) == 1 else [Path(path) for path in paths], **options)
+    try:
+        api.train(paths[0] if len(paths) == 1 else [Path(path) for path in paths], **options)
+    except Exception as error:
+        if hasattr(error, "vectors"):
+            _rescue(error.vectors)
+        raise
+
+
+def _rescue(vectors: Any) -> None:
+    """Try the temporary folder for vectors that could not be saved where they should go."""
+    from tempfile import mkdtemp
+
+    with suppress(OSError):
+        path = os.path.join(mkdtemp(prefix="w2v-"), "rescued.w2v")
+        vectors.save(path)
+        complain("warning", f"a save failed, so the vectors trained so far are in {path}")

@@ -11,12 +11,12 @@ from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 _SUFFIX = ".partial"
-_NAME_CHARACTERS = 50  # of the target's name; more could make the draft's name too long
+NAME_CHARACTERS = 50  # of the target's name; more could make the draft's name too long
 
 
 def check_target(path: StrPath) -> None:
     """Raise the OSError that ``atomic_write(path)`` would begin with, and leave no trace."""
-    if not _is_stream(path):
+    if not is_stream(path):
         with _draft(path):
             pass
 
@@ -27,8 +27,9 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
     A symbolic link is followed, and a file that is replaced passes on its permissions. Whoever
     has the old file open or mapped keeps the old content. Pipes and devices are written directly.
+    A file that cannot be renamed over is filled from the finished draft.
     """
-    if _is_stream(path):
+    if is_stream(path):
         with open(path, "ab") as stream:  # "wb" would empty the file behind `>> log`
             yield stream
         return
@@ -38,10 +39,54 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         os.fsync(file.fileno())
         if sys.platform == "win32":  # which cannot rename an open file
             file.close()
-        os.replace(draft, os.path.realpath(path))
+        try:
+            os.replace(draft, os.path.realpath(path))
+        except OSError as error:
+            # It is mounted into a container, or is another user's in a folder such as /tmp.
+            if error.errno not in (errno.EBUSY, errno.EXDEV, errno.EPERM):
+                raise
+            _copy_over(draft, path)
 
 
-def _is_stream(path: StrPath) -> bool:
+def _copy_over(draft: str, path: StrPath) -> None:
+    """Write the part beyond the old end first, so that a full disk leaves the old content."""
+    from shutil import copyfileobj
+
+    with open(draft, "rb") as new:
+        old_size = os.path.getsize(path)
+        try:
+            with open(path, "r+b") as file:
+                file.seek(new.seek(old_size))
+                copyfileobj(new, file)
+        except BaseException:
+            os.truncate(path, old_size)
+            raise
+        with open(path, "r+b") as file:
+            new.seek(0)
+            while file.tell() < old_size and (block := new.read(1 << 20)):
+                file.write(block)
+            file.truncate(os.path.getsize(draft))
+            os.fsync(file.fileno())
+
+
+def is_mounted(path: StrPath) -> bool:
+    """Tell whether a file is mounted by itself, so that it cannot be replaced atomically.
+
+    ``os.path.ismount`` misses one from the same disk as its folder, but no link crosses a mount.
+    """
+    if not os.path.isfile(path):
+        return False
+    with _draft(path) as (_, draft):
+        try:
+            os.link(os.path.realpath(path), draft + _SUFFIX)
+            os.unlink(draft + _SUFFIX)
+        except OSError as error:
+            return error.errno == errno.EXDEV
+    return False
+
+
+def is_stream(path: StrPath) -> bool:
+    """Tell a pipe or a device from a file."""
     if os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
@@ -60,7 +105,7 @@ def _draft(path: StrPath) -> Iterator[tuple[BinaryIO, str]]:
         raise OSError(errno.EACCES, "The file is read-only", os.fspath(path))
     draft = ""
     try:
-        descriptor, draft = _new_draft(folder, f".{name[:_NAME_CHARACTERS]}.")
+        descriptor, draft = _new_draft(folder, f".{name[:NAME_CHARACTERS]}.")
         with open(descriptor, "wb") as file:
             _set_permissions(descriptor, draft, path)
             yield file, draft

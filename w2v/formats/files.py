@@ -87,7 +87,7 @@ def write(
         replace_blanks: Write "_" for each space, tab or line break in a key, and for an empty
             key. Only .w2v can hold such keys as they are, and does so regardless.
     """
-    format = _format_to_write(path, format)
+    format = format_to_write(path, format)
     if format == "w2v":
         pieces = native.encode(record)
     else:
@@ -105,7 +105,7 @@ def check_writable(
 ) -> None:
     """Raise now what ``write`` would raise later about this path and these keys."""
     check_target(path)
-    format = _format_to_write(path, format)
+    format = format_to_write(path, format)
     if keys is not None and format != "w2v":
         from w2v.formats import writing
 
@@ -126,7 +126,8 @@ def write_projector(record: Record, vectors_path: StrPath, labels_path: StrPath)
             vectors.writelines(writing.encode(words, record.matrix, "projector"))
 
 
-def _format_to_write(path: StrPath, format: str | None) -> str:
+def format_to_write(path: StrPath, format: str | None) -> str:
+    """Return ``format``, or else the one that the name asks for."""
     format = _EXTENSIONS.get(split_name(path)[0]) if format is None else format
     if format is None:
         raise ValueError(

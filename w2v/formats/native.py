@@ -242,7 +242,7 @@ def _read_arrays(
         "its arrays",
         "use limit= (--limit), or mmap=True (--mmap) on a file that is not compressed",
     )
-    pages = mmap.mmap(source.file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else None
+    pages = _map(source.file) if mapped else None
     arrays, checksums, crc32 = Arrays(), dict[str, list[int]](), None
     for name, entry in table.items():
         start, data = source.position, pages
@@ -255,6 +255,13 @@ def _read_arrays(
     if source.file.read(1):  # this is also when a decompressor compares its own checksum
         raise _Damaged("more bytes follow its end")
     return arrays, checksums
+
+
+def _map(file: BufferedReader) -> mmap.mmap:
+    try:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except OSError as error:  # ulimit -v counts mapped files too
+        raise OSError(error.errno, f"Cannot map the file ({error.strerror})", file.name) from None
 
 
 def _read_rows(

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from w2v import formats
 from w2v._arrays import row_blocks
 from w2v.formats import Record, StrPath
+from w2v.formats.atomic import is_mounted
+from w2v.formats.targets import has_content
 from w2v.training.loop import Position
 
 State = dict[str, NDArray[Any]]
@@ -30,8 +32,12 @@ class Checkpoint:
         self.path = os.fspath(path)
         if not self.path.lower().endswith(".w2v"):
             raise ValueError(f"a checkpoint's name must end in .w2v, unlike {self.path!r}")
-        formats.check_writable(path)
-        self._saved = formats.read(path, format="w2v") if os.path.exists(path) else None
+        if is_mounted(path):
+            raise ValueError(
+                f"{self.path} is mounted by itself, so a kill during a save would destroy the "
+                "checkpoint; mount its folder instead"
+            )
+        self._saved = formats.read(path, format="w2v") if has_content(path) else None
         if self._saved and "checkpoint" not in self._saved.metadata:
             raise self._refusal("holds vectors, not a checkpoint (start_from trains them further)")
         self._identity: dict[str, Any] = {}

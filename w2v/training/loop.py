@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from w2v._arrays import Int32s
+from w2v._machine import explaining_threads
 from w2v._progress import progress_bar
 from w2v.training.tables import Tables
 
@@ -91,7 +92,7 @@ def run_epochs(
 
     shown, total = words_done(), epochs * words_per_epoch
     bar = progress_bar(progress, initial=shown, total=total, dynamic_ncols=True, bar_format=_BAR)
-    with bar as advance:
+    with bar as advance, explaining_threads():
         while position.epoch < epochs:
             loss, samples = engine.run_step(position.epoch, position.step, position.loss)
             position.step += 1

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Mapping
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.data.sources import Source
+from w2v.formats import targets
+from w2v.formats.locks import claim
 from w2v.settings import DECLARED, MODEL, TEXT, Objective, Settings, output_weight
 from w2v.training import defaults
 from w2v.training.continuing import starting_point
@@ -26,18 +28,25 @@ if TYPE_CHECKING:
 class Plan:
     """Refuses at once whatever can be known to fail, since reading a corpus may take hours.
 
-    ``suggested`` are the defaults that the source brings.
+    ``suggested`` are the defaults that the source brings. The files to be written are locked
+    against other runs until ``locks`` is closed.
     """
 
-    def __init__(self, given: Settings, suggested: Mapping[str, Any], team: Team) -> None:
+    def __init__(
+        self, given: Settings, suggested: Mapping[str, Any], team: Team, locks: ExitStack
+    ) -> None:
         self.team, self._suggested = team, suggested
         given = team.own(given)
-        paths = (given.output, given.checkpoint)
-        self._targets = [Path(os.path.realpath(path)) for path in paths if path is not None]
+        paths = [path for path in (given.output, given.checkpoint) if path is not None]
+        self._targets = [Path(os.path.realpath(path)) for path in paths]
         if len(set(self._targets)) < len(self._targets):
             raise ValueError(f"the checkpoint and the output need a file each, not both {paths[0]}")
         if given.output is not None:
-            formats.check_writable(given.output)
+            targets.check_output(given.output)
+        if given.checkpoint is not None:
+            formats.check_target(given.checkpoint)
+        for path in paths:
+            locks.enter_context(claim(path))
         self.start = starting_point(given)
         self.checkpoint: Checkpoint | None = None
         if given.checkpoint is not None:
@@ -65,12 +74,8 @@ class Plan:
     def read(self, source: Source) -> tuple[Corpus, TextRules]:
         """Read ``source``, and refuse words that the old vectors or the output cannot take."""
         given, start = self._given, self.start
-        for path, target in product(source.paths, self._targets):
-            if target.is_relative_to(os.path.realpath(path)):
-                raise ValueError(
-                    f"{target} would replace, or later be read as, text of the corpus {path}; "
-                    "write somewhere else"
-                )
+        for target in self._targets:
+            _check_apart(target, source.paths)
         saved_split = self.team.from_leader(self.checkpoint.split if self.checkpoint else None)
         corpus, rules = self.team.read(
             source,
@@ -85,6 +90,16 @@ class Plan:
         if given.output is not None:
             formats.check_writable(given.output, corpus.words)
         return corpus, rules
+
+    def require_room(self, words: Sequence[str | int], dim: int, state_tables: float) -> None:
+        """Refuse files that will not fit. A checkpoint is as large as ``state_tables`` tables."""
+        output, checkpoint = self._given.output, self._given.checkpoint
+        sizes = {
+            path: targets.expected_bytes(path, words, dim, n_tables)
+            for path, n_tables in ((output, 2), (checkpoint, state_tables))
+            if path is not None
+        }
+        targets.require_room(sizes, saved_often=checkpoint)
 
     def settings_for(self, corpus: Corpus) -> Settings:
         # An update gets the epochs of all the text so far: many more would overfit its few lines.
@@ -121,6 +136,32 @@ def complete(
             f"table={settings.table!r} needs an output row for each word; a Huffman tree has none"
         )
     return settings
+
+
+def _check_apart(target: Path, paths: Sequence[formats.StrPath]) -> None:
+    """Refuse a target that is the corpus or lies in it, under any name."""
+    for path in map(os.fsdecode, paths):
+        if any(map(target.is_relative_to, _places(os.path.realpath(path), set()))):
+            raise ValueError(
+                f"{target} would replace, or later be read as, text of the corpus {path}; "
+                "write somewhere else"
+            )
+
+
+def _places(path: str, seen: set[str]) -> Iterator[str]:
+    """Yield a real path and, if it is a folder, wherever the links under it lead."""
+    seen.add(path)
+    yield path
+    folders = [path] if os.path.isdir(path) else []
+    while folders:
+        for entry in list(os.scandir(folders.pop())):
+            if entry.name.startswith("."):  # hidden files are not read
+                continue
+            if entry.is_symlink():
+                if (real := os.path.realpath(entry)) not in seen:
+                    yield from _places(real, seen)
+            elif entry.is_dir():
+                folders.append(entry.path)
 
 
 def _is_watched() -> bool:

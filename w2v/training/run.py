@@ -1,6 +1,7 @@
 """One run from a corpus to keyed vectors, with its checkpoints and callbacks."""
 
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -46,6 +47,7 @@ class Run:
     def train(self) -> WordVectors:
         """Run the epochs that are left, and save the result if there is an ``output``."""
         settings, team, checkpoint = self._settings, self._plan.team, self._plan.checkpoint
+        self._require_room()
         if team.from_leader(checkpoint is not None):
             identity = self._identity()  # the whole team takes part in this
             if checkpoint:
@@ -65,7 +67,8 @@ class Run:
                     position.step == 0
                     or (checkpoint.due and not engine.has_diverged(position.epoch_loss()))
                 ):
-                    checkpoint.save(self._snapshot(), self._state(), position)
+                    with _kept_on_failure(lambda: self._vectors(keep=False)):
+                        checkpoint.save(self._snapshot(), self._state(), position)
                 if position.step == 0 and team.from_leader(self._told_to_stop()):
                     break
         if not position.samples:
@@ -81,8 +84,14 @@ class Run:
             )
         vectors = self._vectors(keep=False)
         if settings.output is not None:
-            vectors.save(settings.output)
+            with _kept_on_failure(lambda: vectors):
+                vectors.save(settings.output)
         return vectors
+
+    def _require_room(self) -> None:
+        n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.input.nbytes
+        n_tables += self._settings.table == "sum" or self._update is not None  # see _snapshot
+        self._plan.require_room(self._corpus.words, self._settings.embed_dim, n_tables)
 
     def _told_to_stop(self) -> bool:
         callback, position = self._settings.callback, self._position
@@ -148,3 +157,15 @@ class Run:
             identity["start_from"] = f"#{digest(None, [a for a in arrays if a is not None])}"
             identity["freeze"] = f"{start.frozen.sum():,} words (#{digest(None, [start.frozen])})"
         return identity
+
+
+@contextmanager
+def _kept_on_failure(vectors: Callable[[], WordVectors]) -> Iterator[None]:
+    """Hand the vectors to whoever catches the error of a save."""
+    try:
+        yield
+    except Exception as error:
+        # A traceback shows the notes from Python 3.11 on.
+        note = "The vectors are not lost: they are this error's `vectors` attribute."
+        vars(error).update(vectors=vectors(), __notes__=[note])
+        raise

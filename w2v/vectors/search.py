@@ -1,7 +1,6 @@
 """Exact search by cosine over the rows of a matrix, a tile at a time and with no copy of it."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +17,7 @@ NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
 
 _FEW_QUERIES = 3  # a product for each of so few is quicker than one matrix product for all
 _THREADED_TILES = 8  # fewer are measured before threads could start
+_SAMPLE_ROWS = 16
 _SAFE_SQUARES = 1e-30, 1e30  # squared lengths that float32 holds with all its precision
 _LARGEST_SQUARE = 1e76  # the products of a longer vector would overflow float32
 _SHORTEST = 1e-38  # stands in for a length of zero, and its inverse still fits float32
@@ -29,10 +29,22 @@ class Search:
     def __init__(self, matrix: Floats, keys: Sequence[object]) -> None:
         self.matrix = matrix
         self.keys = keys
+        self._sample = matrix[:: len(matrix) // _SAMPLE_ROWS + 1, 0]
+        self._measured: tuple[bytes, Floats] | None = None
 
-    @cached_property
+    @property
     def scale(self) -> Floats:
-        """One over the length of each row."""
+        """One over the length of each row.
+
+        faiss.normalize_L2 and PyTorch write to an array that is read-only, so the rows are measured
+        again if a sample of them has changed.
+        """
+        sample = self._sample.tobytes()
+        if self._measured is None or self._measured[0] != sample:
+            self._measured = sample, self._measure()
+        return self._measured[1]
+
+    def _measure(self) -> Floats:
         size, dim = self.matrix.shape
         scale = np.empty(size, np.float32)
         step = max(1, TILE // dim)

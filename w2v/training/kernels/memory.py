@@ -18,7 +18,10 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any
     if n_bytes >= HUGE_PAGE // 2 and hasattr(mmap, "MADV_HUGEPAGE"):
         # Random rows of a large table would otherwise each cost a TLB miss.
         alignment = HUGE_PAGE
-        pages = mmap.mmap(-1, n_bytes + 2 * alignment, mmap.MAP_PRIVATE)
+        try:
+            pages = mmap.mmap(-1, n_bytes + 2 * alignment, mmap.MAP_PRIVATE)
+        except OSError as error:
+            raise MemoryError(f"out of memory for a table of {n_bytes / 1e6:,.0f} MB") from error
         with suppress(OSError):  # a kernel built without huge pages
             pages.madvise(mmap.MADV_HUGEPAGE)
         block = np.frombuffer(pages, np.uint8)

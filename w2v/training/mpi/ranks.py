@@ -13,6 +13,7 @@ import numpy as np
 
 from w2v._arrays import Int32s
 from w2v._machine import usable_cores
+from w2v._warnings import warn
 from w2v.data.corpus import SENTENCE_END, Corpus
 from w2v.data.reader import read_corpus
 from w2v.data.rules import TextRules
@@ -28,6 +29,7 @@ from w2v.training.mpi.team import Team, Value
 try:
     from mpi4py import MPI
     from mpi4py.run import set_abort_status
+    from mpi4py.util import pkl5
 except (ImportError, RuntimeError) as error:  # the second, if it finds no MPI library
     raise ImportError(
         "distributed training needs mpi4py and an MPI library: pip install mpi4py, "
@@ -41,22 +43,27 @@ SENTENCE_IDS = 4096  # how far back a cut looks for the start of its sentence
 
 
 @contextmanager
-def join_world(launched: int) -> Iterator[Team]:
+def join_world(launched: int, threads: int | None) -> Iterator[Team]:
     """Work with the ``launched`` ranks. An error in the block ends the job, even if caught."""
     world = MPI.COMM_WORLD
     if world.size == 1:
         if launched > 1:
             raise ValueError(
                 f"{launched} ranks were started, but each finds itself alone: the launcher does "
-                f"not belong to the MPI library that mpi4py loaded ({MPI.get_vendor()[0]})"
+                f"not belong to the MPI library that mpi4py loaded ({MPI.get_vendor()[0]}); "
+                "start them with that library's mpiexec"
             )
+        _explain_binding(world, threads)
         yield Team()
         return
     try:
-        comm = world.Dup()  # so that no message of the caller's is taken for one of ours
+        # A copy, so that no message of the caller's is taken for one of ours. pkl5 lets a Python
+        # object pass 2 GiB, which is the most that Open MPI counts in one message.
+        comm = pkl5.Intracomm(world.Dup())
         with warnings.catch_warnings():
             if comm.rank:  # the leader says it once
                 warnings.simplefilter("ignore", UserWarning)
+            _explain_binding(comm, threads)
             yield Ranks(comm)
         comm.Barrier()  # no rank reports success before the leader has saved
         comm.Free()
@@ -68,6 +75,35 @@ def join_world(launched: int) -> Iterator[Team]:
         timer.daemon = True
         timer.start()
         raise
+
+
+def _explain_binding(comm: MPI.Intracomm, threads: int | None) -> None:
+    """Say why cores will lie idle. Open MPI, for one, binds each rank to one core by default."""
+    ranks = comm.allgather((MPI.Get_processor_name(), _own_cores(), _offered_cores()))
+    for host, cores, offered in {rank[0]: rank for rank in ranks}.values():
+        used = len(set().union(*(theirs for name, theirs, _ in ranks if name == host)))
+        if used < offered and (threads is None or threads > len(cores)):
+            return warn(
+                f"the launcher has bound the ranks on {host} to {used} of its {offered} cores; to "
+                "use them all, start it as mpiexec --bind-to none, or as srun --cpu-bind=none"
+            )
+
+
+def _own_cores() -> set[int]:
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+
+
+def _offered_cores() -> int:
+    """Count the cores that the job would allow without the binding, by lifting it for a moment."""
+    if not (own := _own_cores()):
+        return 0
+    try:
+        os.sched_setaffinity(0, range(os.cpu_count() or 1))
+    except OSError:
+        return 0
+    offered = usable_cores()
+    os.sched_setaffinity(0, own)
+    return offered
 
 
 class Ranks(Team):
@@ -82,8 +118,7 @@ class Ranks(Team):
 
     def threads(self, wanted: int | None) -> int:
         # Ranks that the launcher has not bound to cores of their own divide the host's.
-        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-        place = MPI.Get_processor_name(), allowed
+        place = MPI.Get_processor_name(), _own_cores()
         cores = max(1, usable_cores() // self.gather(place).count(place))
         fewest = min(self.gather(cores))
         return self.from_leader(wanted or fewest)
