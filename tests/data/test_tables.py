@@ -73,6 +73,7 @@ def test_the_columns_are_listed(read, saved, name, content, column):
         ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "at byte 56"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not a JSON object"),
         ("a.json", '[{"text": "a"}]', "is a JSON document, not text.*JSON Lines"),
+        ("a.csv", "review\nok\ntext, more\ngood, bad\nx, y\n", "no column 'text'.*'review'$"),
         ("a.csv", "review\ngood\ntext\nbad\n", "no column 'text'.*'review'$"),
         ("a.csv", "review\ngood\n\ntext\nbad\ntext, more\na\nb\n", "no column 'text'.*'review'$"),
         ("a.jsonl", '{"body": "a"}\n' * 9 + '{"text": "b"}', "9 of 10 rows have no column.*'body'"),

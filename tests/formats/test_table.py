@@ -1,5 +1,7 @@
 """Vectors in tables, as R, pandas and spreadsheets write them."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,13 +31,13 @@ def test_tables_load(read_bytes, text, encoding):
     np.testing.assert_array_equal(record.matrix, np.float32([[0.1, -0.2], [3.5, 4]]))
 
 
-@pytest.mark.parametrize("sep", ",;\t ")
 @pytest.mark.parametrize("dim", [2, 300])
 @pytest.mark.parametrize("words", [["ox", ",", '"', "a b", "7", "猫", "nan", "elk"], [501, 7, 90]])
-@pytest.mark.parametrize("layout", ["index", "column", "both"])
+@pytest.mark.parametrize(
+    ("sep", "layout"),
+    [*product(",;\t", ["index", "column", "both"]), (" ", "index"), (" ", "column")],
+)
 def test_whatever_pandas_writes_loads(read_bytes, make_record, sep, dim, words, layout):
-    if sep == " " and layout != "column":
-        sep = "\t"
     record = make_record(keys=list(map(str, words)), dim=dim)
     frame = pd.DataFrame(record.matrix, words)
     frame = frame if layout == "index" else frame.reset_index(names="word")
@@ -61,6 +63,7 @@ ROWS = "word,x,y\n" + "".join(f"w{n},0.5,1.5\n" for n in range(20))
         ("word,x,y\nox,NA,1\n" + ROWS[9:], "line 2: the vector of 'ox'"),
         ("ox,NA,NA\n" + ROWS[9:], "line 1: the vector of 'ox'"),
         ("ox 0.1,0.2,0.3\nelk 0.4,0.5,0.6\n", "not a vector file"),
+        ("ox,0.1 0.2 0.3\nelk,0.4 0.5 0.6\n", "not a vector file"),
         ("user,film,rating,time\n1,31,2.5,1260\n1,32,3.5,1261\n", "not a vector file"),
         ("0.1,0.2,0.3\n0.4,0.5,0.6\n", "numbers but no words"),
     ],

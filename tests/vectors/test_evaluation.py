@@ -115,6 +115,11 @@ def test_an_empty_score_is_not_taken_from_the_next_column(file):
         assert read_questions(file(content)).scores == [1] * 9
 
 
+@pytest.mark.parametrize(("a", "b"), ["ab", "猫狗"])
+def test_short_words_are_no_tags(file, a, b):
+    assert read_questions(file(f"{a}\t{b}\tV\t7.5\tNONE\n" * 9)).pairs == [(a, b)] * 9
+
+
 def test_a_guessed_score_column_is_pointed_out(file):
     with pytest.warns(UserWarning, match="score was taken from column 3"):
         assert read_questions(file("a\tb\t7.5\t7\t8\nc\td\t2\t1\t3\n")).scores == [7.5, 2]

@@ -171,12 +171,15 @@ def _possible_headers(file: TextFile, head: list[str]) -> list[Header]:
         parsed = read_rows(head, delimiter)
         rows = {n: row for n, row in parsed if isinstance(row, list) and _filled_width(row)}
         spans = [range(_filled_width(row), len(row) + 1) for row in rows.values()]
+        is_lone = len(rows.get(1, ())) == 1 and head[0].strip().isidentifier()
         for at, (number, row) in enumerate(rows.items()):
             below, names = spans[at + 1 :], [cell.strip() for cell in row]
             n_fitting = sum(len(row) in span for span in below)
             is_table = sum(map(bool, names)) > 1 and n_fitting > len(below) / 2
             is_set_off = at == 1 and head[number - 2].strip(' \t\r\n,;|"') in ("", "sep=")
-            if is_table or at == 0 or is_set_off:
+            # Below a lone name, "text, more" is a sentence of that column, and no header.
+            is_cell = is_lone and ", " in head[number - 1]
+            if (is_table and not is_cell) or at == 0 or is_set_off:
                 ranked.append(((not is_table, number, -len(row)), Header(delimiter, number, names)))
             # A full row with another right below it is the header, so later rows are data.
             if is_table and all(names[1:]) and number + 1 in rows:

@@ -18,6 +18,7 @@ _SAMPLE_BYTES = 1 << 16
 _HEADER = re.compile(kinds.VECTOR_HEADER.encode())
 _FIELD = re.compile(rb"[^ \t\r\n]+")
 _NUMBER = re.compile(kinds.NUMBER.encode(), re.IGNORECASE)
+_MIXED = re.compile(rb"[,;]-?\d+\.\d+\s|\.\d+[,;]\s")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -95,7 +96,8 @@ def _without_header(source: VectorFile, start: int, asked: str | None) -> Layout
     # A row may begin as a web page does, so a kind of text only explains why there are no rows.
     if dim < 2 and source.kind.way_out and source.kind is not kinds.VECTORS:
         raise _wrong_kind(source)
-    if dim == 0 or (dim == 1 and all(re.search(rb"\d[,;]\s", line) for line in lines)):
+    # In "ox,0.1 0.2" or "ox 0.1, 0.2" the delimiters are mixed, and a number would join the word.
+    if dim == 0 or (not table and all(_MIXED.search(line[:200]) for line in lines)):
         raise ValueError(
             "this is not a vector file: each line should be a word and then only numbers such as "
             "-0.25, with spaces, tabs, commas or semicolons between, "

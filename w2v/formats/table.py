@@ -76,6 +76,7 @@ def _table(opening: bytes, delimiter: str) -> Table | None:
         number
         for number, row in above.items()
         if (len(row) == width and is_numbered(row))
+        or (len(row) == width - 1 and is_numbered(["", *row]))  # a space in front is no cell
         or (len(set(row)) == len(row) > 1 and not any(map(_is_number, row[1:])))
     ]
     if delimiter in "\t ":

@@ -197,6 +197,8 @@ def _wide_columns(sample: list[str], delimiter: str) -> tuple[_PairColumns, bool
     words = [at for at in texts if _WORD_NAME.fullmatch(rows[0][at])][:2]
     if len(words) < 2:
         words = [at for at in texts if not _holds_tags([row[at] for row in rows[1:]])][:2]
+    if len(words) < 2:  # in a small set, short words may pass for tags
+        words = texts[:2]
     if len(words) < 2 or (delimiter == " " and len(texts) > 4):  # prose may hold a number
         return None
     numbers = [at for at, numeric in enumerate(is_numeric) if numeric]
@@ -212,7 +214,7 @@ def _wide_columns(sample: list[str], delimiter: str) -> tuple[_PairColumns, bool
 
 def _holds_tags(column: list[str]) -> bool:
     """A column of tags, such as parts of speech, repeats a few very short values."""
-    return 2 * len(set(column)) < len(column) and all(len(cell) <= 2 for cell in column)
+    return 2 * len(set(column)) < len(column) and all(len(cell.encode()) <= 2 for cell in column)
 
 
 def _columns(sample: list[str], delimiter: str) -> tuple[list[list[str]], list[bool]]:
