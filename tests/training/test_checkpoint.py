@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -299,3 +301,15 @@ def test_another_process_with_other_hashes_resumes_to_the_same_bits(text, path):
     env = os.environ | {"PYTHONHASHSEED": "12345"}
     subprocess.run([sys.executable, "-c", script, text, path], env=env, check=True)
     assert bits(w2v.train(text, checkpoint=path, **options)) == bits(w2v.train(text, **options))
+
+
+def test_a_run_saved_in_version_1_goes_on_with_the_defaults_that_it_chose(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("version1-checkpoint.w2v"), tmp_path)
+    lines = [[f"w{(i * i + i * j + j) % 9}" for j in range(10)] for i in range(12_000)]
+    saved = w2v.load(path)
+    with pytest.raises(ValueError, match="window_size was 8 and is now 3"):
+        w2v.train(lines, embed_dim=2, window_size=3, checkpoint=path)
+    resumed = w2v.train(lines, embed_dim=2, checkpoint=path)
+    assert resumed.config.items() >= saved.config.items()
+    assert (resumed.history[:2], len(resumed.history)) == (saved.history, 16)
+    assert w2v.train(lines, embed_dim=2, checkpoint=path) == resumed

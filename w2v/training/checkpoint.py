@@ -23,6 +23,10 @@ State = dict[str, NDArray[Any]]
 # Within an epoch, saves are this many seconds apart, or this many times as long as one takes.
 INTERVAL, INTERVAL_IN_SAVES = 300.0, 20
 _PREFIX = "state."
+_BY_SIZE = (  # the settings whose defaults follow from the corpus's size
+    "min_count", "window_size", "negative_num", "noise_exponent", "epochs", "learning_rate",
+    "subsample", "table",
+)  # fmt: skip
 
 
 class Checkpoint:
@@ -43,17 +47,12 @@ class Checkpoint:
         self._identity: dict[str, Any] = {}
         self._steps: int | None = None
         self._next_save = 0.0
+        self.defaults = _kept_defaults(self._saved.metadata) if self._saved else {}
 
     @property
     def threads(self) -> int | None:
         """The saved run's number of threads. The result depends on it, so it is kept."""
         return self._saved.metadata["config"]["threads"] if self._saved else None
-
-    @property
-    def split(self) -> str | None:
-        """The name of the saved run's split, which need not be today's default."""
-        name = self._saved.metadata["text"]["split"] if self._saved else None
-        return None if name == "function" else name
 
     @property
     def due(self) -> bool:
@@ -96,13 +95,21 @@ class Checkpoint:
         began, visible = time.monotonic(), _visible(vectors)
         rest = {_PREFIX + name: a for name, a in state.items() if a is not visible.get(name)}
         entry = {"identity": self._identity, "position": asdict(position), "steps": self._steps}
-        metadata = vectors.metadata | {"checkpoint": entry}
+        metadata = vectors.metadata | {"checkpoint": entry | {"defaults": self.defaults}}
         formats.write(replace(vectors, arrays=vectors.arrays | rest, metadata=metadata), self.path)
         now = time.monotonic()
         self._next_save = now + max(INTERVAL, INTERVAL_IN_SAVES * (now - began))
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"{self.path} {reason}; remove it, or give checkpoint another name")
+
+
+def _kept_defaults(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Return what a saved run chose, where today's defaults might choose otherwise."""
+    entry, split = metadata["checkpoint"], metadata["text"]["split"]
+    by_size = {name: metadata["config"].get(name) for name in _BY_SIZE}
+    chosen: dict[str, Any] = entry.get("defaults", by_size)  # version 1 has no such entry
+    return chosen | {"split": None if split == "function" else split}
 
 
 def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:

@@ -25,8 +25,8 @@ CBOW_WINDOW =     (5,    8,    8,    8,    8,     8,    5)
 CBOW_NEGATIVES =  (5,    11,   11,   11,   11,    11,   5)
 CBOW_RATE =       (0.06, 0.06, 0.06, 0.06, 0.055, 0.05, 0.05)
 SKIP_GRAM_RATE =  (0.05, 0.05, 0.05, 0.05, 0.05,  0.05, 0.025)
-LEAST_EPOCHS =    (8,    8,    8,    8,    8,     8,    5)
-SUBSAMPLE_POWER = (0,    -3,   -3,   -3.6, -3.85, -4,   -4)  # of ten
+LEAST_EPOCHS =    (10,   10,   10,   10,   8,     8,    5)
+SUBSAMPLE_POWER = (0,    -3,   -3,   -3.6, -3.8,  -4,   -4)  # of ten
 OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 # A low exponent draws rare words as noise more often, which keeps them from crowding in among the
 # neighbours of common words. A short text has too little to say about them for that to help.

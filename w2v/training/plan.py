@@ -35,7 +35,7 @@ class Plan:
     def __init__(
         self, given: Settings, suggested: Mapping[str, Any], team: Team, locks: ExitStack
     ) -> None:
-        self.team, self._suggested = team, suggested
+        self.team = team
         given = team.own(given)
         paths = [path for path in (given.output, given.checkpoint) if path is not None]
         self._targets = [Path(os.path.realpath(path)) for path in paths]
@@ -65,6 +65,8 @@ class Plan:
                     f"this run cannot go on from the output table in {given.start_from}, which "
                     "predict_context needs, and replacing the file would lose it; write elsewhere"
                 )
+        saved = team.from_leader(self.checkpoint.defaults if self.checkpoint else {})
+        self._suggested = {**suggested, **saved}
         saved_threads = self.checkpoint.threads if self.checkpoint else None
         self._given = given.replace(
             threads=team.threads(given.threads or saved_threads),
@@ -76,10 +78,9 @@ class Plan:
         given, start = self._given, self.start
         for target in self._targets:
             _check_apart(target, source.paths)
-        saved_split = self.team.from_leader(self.checkpoint.split if self.checkpoint else None)
         corpus, rules = self.team.read(
             source,
-            **{"split": saved_split} | given.of(TEXT),
+            **Settings(**self._suggested).of(TEXT) | given.of(TEXT),
             threads=min(given.threads or 1, usable_cores()),
             progress=given.progress,
             rules=start.vectors.rules if start else None,
