@@ -255,8 +255,7 @@ def test_a_second_run_on_the_same_file_is_refused(first, second):
 def test_a_killed_run_leaves_no_lock_in_the_way():
     code = "from w2v.formats.locks import claim\nwith claim('a.w2v'): print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    env = os.environ | {"PYTHONPATH": str(Path(w2v.__file__).parents[1])}
-    with subprocess.Popen([sys.executable, "-c", code], env=env, **pipes) as other:
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as other:
         other.stdout.readline()
         with pytest.raises(OSError, match="Another run"):
             train(checkpoint="a.w2v")

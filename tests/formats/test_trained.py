@@ -55,3 +55,15 @@ def test_it_trains_further():
     assert np.flatnonzero((new.matrix[:-1] != old.matrix).any(axis=1)).tolist() == [row]
     outputs = [vectors.record.arrays["output"][0] for vectors in (old, new)]
     assert outputs[1] == pytest.approx(outputs[0])
+
+
+def test_its_checkpoints_go_on_and_are_checked(tmp_path):
+    saved, path = TRAINED.with_name("version1-checkpoint.w2v").read_bytes(), tmp_path / "run.w2v"
+    path.write_bytes(saved)
+    halfway = w2v.load(path)
+    resumed = w2v.train(ANIMALS, checkpoint=path, **halfway.config)
+    assert (len(resumed.history), resumed.history[:1]) == (3, halfway.history)
+    row = halfway.record.arrays["state.input"][0].tobytes()
+    path.write_bytes(saved.replace(row, bytes(len(row))))
+    with pytest.raises(ValueError, match="damaged"):
+        w2v.train(ANIMALS, checkpoint=path, **halfway.config)
