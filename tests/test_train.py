@@ -156,7 +156,7 @@ def test_settings_that_train_nothing_are_errors():
         w2v.train([["a", "b", "c", "d"]] * 400, subsample=1e-3)
 
 
-@pytest.mark.parametrize("rate", [20, 50, 1e30])
+@pytest.mark.parametrize("rate", [5, 50, 1e30])
 @pytest.mark.parametrize("mode", ["skip-gram", "cbow"])
 @pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax", "softmax"])
 def test_divergence_is_an_error(objective, mode, rate):

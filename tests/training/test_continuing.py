@@ -155,6 +155,11 @@ def test_another_mode_keeps_the_vectors():
         assert {near // PER_TOPIC for near in likeliest} == {word // PER_TOPIC}
 
 
+def test_another_mode_keeps_the_noise_that_the_output_table_was_trained_against():
+    old = w2v.train(update(), noise_exponent=0.0, epochs=1)
+    assert w2v.train(update(), start_from=old, mode="skip-gram").config["noise_exponent"] == 0
+
+
 @pytest.mark.parametrize("task", [{"mode": "glove"}, {"objective": "hierarchical-softmax"}])
 def test_a_model_is_not_replaced_by_one_that_cannot_predict(tmp_path, task):
     old_model("sum").save(path := tmp_path / "old.w2v")

@@ -56,6 +56,11 @@ def test_words_that_always_stand_alone_get_zeros(options, tmp_path):
     assert w2v.load(tmp_path / "run.w2v") == vectors == w2v.train(lines, **options)
 
 
+def test_a_word_that_always_stands_alone_has_no_context_to_predict():
+    with pytest.raises(ValueError, match="60 never stood beside"):
+        w2v.train([[60], *BASKETS], epochs=1).predict_context(60)
+
+
 def test_many_words_that_stand_alone_are_counted():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

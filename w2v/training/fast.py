@@ -66,10 +66,11 @@ class FastEngine:
         softmax, cbow = config.objective == Objective.SOFTMAX, config.mode == Mode.CBOW
         negatives = 0 if softmax or self.tree is not None else config.negative_num
         if self.tree is not None:
-            n_targets = _targets.tree_height(self.tree)
+            lengths = _targets.path_lengths(self.tree)
+            n_targets, usual = int(lengths.max()), float(np.average(lengths, 0, corpus.counts))
         else:
-            n_targets = vocab_size if softmax else 1 + negatives
-        self._untrained_loss = math.log(vocab_size) if softmax else n_targets * math.log(2)
+            n_targets = usual = vocab_size if softmax else 1 + negatives
+        self._untrained_loss = math.log(vocab_size) if softmax else usual * math.log(2)
         n_watched = min(WATCHED_WORDS, vocab_size)
         self._watched = np.argpartition(corpus.counts, -n_watched)[-n_watched:].copy()
         self._starting_peak: float | None = None

@@ -68,14 +68,14 @@ class Plan:
         saved = team.from_leader(self.checkpoint.defaults if self.checkpoint else {})
         self._suggested = {**suggested, **saved}
         saved_threads = self.checkpoint.threads if self.checkpoint else None
-        self._given = given.replace(
+        self.given = given.replace(
             threads=team.threads(given.threads or saved_threads),
             progress=_is_watched() if given.progress is None else given.progress,
         )
 
     def read(self, source: Source) -> tuple[Corpus, TextRules]:
         """Read ``source``, and refuse words that the old vectors or the output cannot take."""
-        given, start = self._given, self.start
+        given, start = self.given, self.start
         for target in self._targets:
             _check_apart(target, source.paths)
         corpus, rules = self.team.read(
@@ -94,7 +94,7 @@ class Plan:
 
     def require_room(self, words: Sequence[str | int], dim: int, state_tables: float) -> None:
         """Refuse files that will not fit. A checkpoint is as large as ``state_tables`` tables."""
-        output, checkpoint = self._given.output, self._given.checkpoint
+        output, checkpoint = self.given.output, self.given.checkpoint
         sizes = {
             path: targets.expected_bytes(path, words, dim, n_tables)
             for path, n_tables in ((output, 2), (checkpoint, state_tables))
@@ -105,7 +105,7 @@ class Plan:
     def settings_for(self, corpus: Corpus) -> Settings:
         # An update gets the epochs of all the text so far: many more would overfit its few lines.
         n_tokens = corpus.n_tokens + (int(self.start.counts.sum()) if self.start else 0)
-        return complete(self._given, self._old, self._suggested, n_tokens, len(corpus.words))
+        return complete(self.given, self._old, self._suggested, n_tokens, len(corpus.words))
 
 
 def complete(
@@ -121,9 +121,10 @@ def complete(
     task = {name: {**defaults.TASK, **suggested, **old, **asked}[name] for name in defaults.TASK}
     if any(old.get(name, value) != value for name, value in task.items()):
         # The rest suited the old task. A W_out that starts afresh is not added to the old vectors.
-        keeps_output = METHODS[task["mode"]].predicts and old.get("objective") == task["objective"]
-        table = old["table"] if keeps_output else "input"
-        inherited = {"embed_dim": old["embed_dim"], "table": table}
+        kept = {"embed_dim"}
+        if METHODS[task["mode"]].predicts and old.get("objective") == task["objective"]:
+            kept |= {"table", "noise_exponent"}  # W_out goes on, and its scores depend on the noise
+        inherited = {"table": "input"} | {name: old[name] for name in kept if name in old}
     fixed = Settings(**{**suggested, **inherited, **asked, **task})
 
     usual = METHODS[fixed.mode].defaults(fixed, n_tokens, vocab_size) | {"mode": fixed.mode}

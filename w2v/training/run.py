@@ -37,7 +37,9 @@ class Run:
             self._lonely &= ~update.trained
         self._update = update
         self._sampled = replace(corpus, counts=update.counts) if update else corpus
-        warn_if_little_is_kept(corpus.counts, self._sampled.counts, settings.subsample or 0)
+        warn_if_little_is_kept(corpus.counts, self._sampled.counts, plan.given.subsample or 0)
+        # Whether the vectors returned are anything but W_in, and so take memory of their own.
+        self._differs = bool(output_weight(settings.table) or update or self._lonely.any())
         self._engine = method.engine(self._sampled, team.reseeded(settings), update, team.size)
         self._tables = self._engine.tables
         if update:
@@ -90,7 +92,7 @@ class Run:
 
     def _require_room(self) -> None:
         n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.input.nbytes
-        n_tables += self._settings.table == "sum" or self._update is not None  # see _snapshot
+        n_tables += self._differs
         self._plan.require_room(self._corpus.words, self._settings.embed_dim, n_tables)
 
     def _told_to_stop(self) -> bool:
@@ -107,7 +109,7 @@ class Run:
 
     def _snapshot(self) -> Record:
         """The vectors as they are now, as views of the tables where possible."""
-        if output_weight(self._settings.table) or self._update or self._lonely.any():
+        if self._differs:
             return self._record(self._tables.input.copy(), self._tables.output)
         return self._record(self._tables.input, self._tables.output)
 

@@ -61,6 +61,8 @@ def stored_probabilities(record: Record, row: int) -> Doubles:
             "w2v.train and .w2v files keep it, and it is lost by training on from other vectors, "
             "or with another objective"
         )
+    if not record.matrix[row].any():
+        raise ValueError(f"{record.keys[row]!r} never stood beside a word, and so has no context")
     noise, tree = None, record.arrays.get("tree")
     if tree is not None:
         _check_tree(tree, len(output))

@@ -131,5 +131,5 @@ def test_the_huffman_tree_is_optimal(counts):
         heapq.heappush(heap, joined)
         best += joined
     assert sum(count * depth(word) for word, count in enumerate(counts)) == best
-    assert _targets.tree_height(tree) == max(map(depth, range(len(counts))))
+    assert _targets.path_lengths(tree).tolist() == list(map(depth, range(len(counts))))
     assert sorted(tree[tree >= 0]) == list(range(2 * len(counts) - 2))

@@ -131,3 +131,13 @@ def test_large_baskets_find_their_groups():
         near // 125 == item // 125 for item in vectors for near, _ in vectors.most_similar(item)
     ]
     assert np.mean(found) > 0.9
+
+
+@pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax"])
+@pytest.mark.parametrize(("vocab_size", "window"), [(8, 50), (20, 200), (60, 200)])
+def test_cbow_learns_from_windows_far_wider_than_the_vocabulary(vocab_size, window, objective):
+    lines = 2 * np.random.default_rng(0).integers(0, vocab_size // 2, (100, 1000))
+    lines[::2] += 1
+    options = {"window_size": window, "objective": objective, "epochs": 8, "embed_dim": 32}
+    vectors = w2v.train(lines, **options, threads=1)
+    assert np.mean([vectors.most_similar(key)[0][0] % 2 == key % 2 for key in vectors]) > 0.85

@@ -32,29 +32,29 @@ def huffman_tree(counts):
 
     Entries 0 to V - 1 are the words; entry V + n is inner node n. The root's link is -1.
     """
-    cdef Py_ssize_t n_words = len(counts), node, branch, child, leaf = 0, inner = n_words
+    cdef Py_ssize_t vocab_size = len(counts), node, branch, child, leaf = 0, inner = vocab_size
     cdef Py_ssize_t[::1] leaves = np.argsort(counts, kind="stable")
     # Unseen words count as seen once, or they would hang from one long chain.
     cdef int64_t[::1] weight = np.concatenate([np.maximum(counts, 1), np.zeros_like(counts)])
-    cdef int32_t[::1] links = np.full(2 * n_words, -1, np.int32)
+    cdef int32_t[::1] links = np.full(2 * vocab_size, -1, np.int32)
     # Inner nodes are made in order of weight, so the lightest node heads one of two queues.
-    for node in range(n_words, 2 * n_words - 1):
+    for node in range(vocab_size, 2 * vocab_size - 1):
         for branch in range(2):
-            if leaf < n_words and (inner == node or weight[leaves[leaf]] <= weight[inner]):
+            if leaf < vocab_size and (inner == node or weight[leaves[leaf]] <= weight[inner]):
                 child = leaves[leaf]
                 leaf += 1
             else:
                 child = inner
                 inner += 1
-            links[child] = 2 * (node - n_words) + branch
+            links[child] = 2 * (node - vocab_size) + branch
             weight[node] += weight[child]
     return np.asarray(links)
 
 
-def tree_height(const int32_t[::1] links):
-    """Count the inner nodes on the longest path."""
-    cdef Py_ssize_t node, n_words = links.shape[0] // 2
-    cdef int32_t[::1] depth = np.zeros(2 * n_words, np.int32)
-    for node in range(2 * n_words - 3, -1, -1):  # parents come after their children
-        depth[node] = depth[n_words + (links[node] >> 1)] + 1
-    return int(np.max(depth))
+def path_lengths(const int32_t[::1] links):
+    """Count the inner nodes on each word's path."""
+    cdef Py_ssize_t node, vocab_size = links.shape[0] // 2
+    cdef int32_t[::1] depth = np.zeros(2 * vocab_size, np.int32)
+    for node in range(2 * vocab_size - 3, -1, -1):  # parents come after their children
+        depth[node] = depth[vocab_size + (links[node] >> 1)] + 1
+    return np.asarray(depth)[:vocab_size]

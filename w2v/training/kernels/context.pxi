@@ -7,6 +7,10 @@ cdef struct Context:  # rows[0 .. n], leaving out rows[hole], which is the windo
 
 cdef enum:
     MAX_SCORE_CHANGE = 3  # about as far as the sigmoid's slope at one score says anything
+    # A word takes the error each time that it is in the window. In a narrow one that does no harm,
+    # but a wide one over few words would in effect multiply the rate.
+    NARROW_WINDOW = 16
+    MAX_REPEATS = 2
 
 
 cdef inline void find_context(const Pass* p, Py_ssize_t w, Context* context) noexcept nogil:
@@ -103,21 +107,24 @@ cdef never_inlined limit_errors(
     A word that occurs m times takes the error m times, so its context's mean moves by
     error * mean_repeats. The scores then change by |error|^2 * mean_repeats / (sum of |g|), on an
     average weighted by |g|, and that is held to MAX_SCORE_CHANGE. The g of context c belong to
-    the steps from first_steps[c] to first_steps[c + 1].
+    the steps from first_steps[c] to first_steps[c + 1]. In a wide window, the mean also moves by
+    at most error * MAX_REPEATS.
     """
     cdef Py_ssize_t c, d, width = p.view.width, size = vectors_for(SLOTS)
     cdef vf* error
     cdef vf squares, allowed
-    cdef float share
+    cdef float most, share
     for c in range(n):
         error, squares, allowed = spare_row(p, ERROR_ROWS + c), splat(0), splat(0)
         for d in range(width):
             squares += error[d] * error[d]
         for d in range(first_steps[c] * size, first_steps[c + 1] * size):
             allowed += <float>MAX_SCORE_CHANGE * magnitude(p.g[d])
-        # Most errors would be safe even if all the words were the same, which saves counting.
-        if sum_lanes(squares * <float>contexts[c].n - allowed) > 0:
-            share = sum_lanes(allowed) / (sum_lanes(squares) * mean_repeats(p, contexts + c))
+        most = sum_lanes(allowed) / max(sum_lanes(squares), <float>1e-30)  # of mean_repeats
+        if contexts[c].n > NARROW_WINDOW:
+            most = min(most, <float>MAX_REPEATS)
+        if most < contexts[c].n:  # if not, all its words may be the same, which saves counting
+            share = most / mean_repeats(p, contexts + c)
             if share < 1:
                 for d in range(width):
                     error[d] *= share

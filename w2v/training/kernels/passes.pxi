@@ -100,7 +100,7 @@ cdef never_inlined cbow_pass(Pass* p) noexcept nogil:
         while first < n_steps:
             cbow_batch(p, first, min(batch, n_steps - first), rate_at(p, w))
             first += batch
-        if rate_at(p, w) * most_words * n_steps > SAFE_LOAD * n:
+        if most_words > NARROW_WINDOW or rate_at(p, w) * most_words * n_steps > SAFE_LOAD * n:
             limit_errors(p, contexts, n, first_steps)
         spread_errors(p, contexts, n)
         w += p.streams
