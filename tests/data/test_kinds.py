@@ -12,6 +12,11 @@ import w2v
 from w2v.data import kinds
 
 
+def kind_of(path):
+    with kinds.open_content(path) as (stream, suffix):
+        return kinds.identify(io.BufferedReader(stream).peek(), suffix)[0]
+
+
 def zipped(**members):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -41,7 +46,7 @@ def test_all_that_we_write_is_known_again(tmp_path, shape, name, format, kind):
     for seed in range(5):
         matrix = np.random.default_rng(seed).standard_normal(shape)
         w2v.WordVectors(range(shape[0]), matrix).save(tmp_path / name, format=format)
-        assert kinds.kind_of(tmp_path / name) == kind
+        assert kind_of(tmp_path / name) == kind
 
 
 @pytest.mark.parametrize(
@@ -58,11 +63,20 @@ def test_all_that_we_write_is_known_again(tmp_path, shape, name, format, kind):
         "{a brace} opens this\n",
         "[[Otter]]s swim\n",
         "<s> the cat </s>\n",
+        "<html> opens a page\n",
+        "<svg is no tag\n",
+        '{"Hello": he said}\n',
+        '[{"a" is odd\n',
+        "NET PROFIT 1986\n" + "Shr of the year 1.25 1.10\n" * 9,
+        "1 1\nChapter 1\n",
+        "3 2\nu1 5 6\nu2 7 8\nu3 7 9\n",
+        "p1 250.01 401.9 272.4\np2 428.0 414.01\np3 250.00 401.1 530.81 311.0\n",
+        "a\x01b\x01c\x02d\n" * 9,
         "\x1b[1mbold\x1b[0m \x1b[1mlog\x1b[0m\n",
     ],
 )
 def test_prose_and_ids_are_text(saved, text):
-    assert kinds.kind_of(saved(text)) == kinds.TEXT
+    assert kind_of(saved(text)) == kinds.TEXT
 
 
 FOREIGN = {
@@ -71,6 +85,7 @@ FOREIGN = {
     "7z archive": b"7z\xbc\xaf\x27\x1c\0\4" + bytes(30),
     "Parquet": b"PAR1\x15\x04\x15\x10" + bytes(30),
     "PNG": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(30),
+    "binary": b"NIST_1A\n".ljust(1024) + bytes(range(256)),
     "PDF": b"%PDF-1.4\n1 0 obj\n",
     "pickle": pickle.dumps(["a b"]),
     "web page": b"\n<!DOCTYPE html>\n<title>a</title>",
@@ -83,7 +98,7 @@ FOREIGN = {
 
 @pytest.mark.parametrize("what", FOREIGN)
 def test_foreign_files_are_named(saved, what):
-    assert what in kinds.kind_of(saved(FOREIGN[what])).what
+    assert what in kind_of(saved(FOREIGN[what])).what
 
 
 @pytest.mark.parametrize("what", FOREIGN)
@@ -142,6 +157,11 @@ def test_what_is_plainly_not_the_corpus_is_left_out(read, saved, tmp_path):
         read(str(tmp_path / "*.pdf"))
     with pytest.raises(FileNotFoundError):
         read(str(tmp_path / "*.absent"))
+
+
+def test_vectors_with_commas_are_no_text(saved):
+    assert kind_of(saved(",0,1\n" + "ox,0.1,-0.2\n" * 9, "vectors.dat")) == kinds.VECTORS
+    assert kind_of(saved("".join(w + " -0.12345" * 300 + "\n" for w in "a,.b"))) == kinds.VECTORS
 
 
 def test_markup_and_tables_among_texts(read, saved, tmp_path):

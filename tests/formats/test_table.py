@@ -65,6 +65,7 @@ ROWS = "word,x,y\n" + "".join(f"w{n},0.5,1.5\n" for n in range(20))
         ("ox 0.1,0.2,0.3\nelk 0.4,0.5,0.6\n", "not a vector file"),
         ("ox,0.1 0.2 0.3\nelk,0.4 0.5 0.6\n", "not a vector file"),
         ("user,film,rating,time\n1,31,2.5,1260\n1,32,3.5,1261\n", "not a vector file"),
+        ("word,n,x,y\n" + "ox,25,0.5,1.5\n" * 9, "column 2 holds counts"),
         ("0.1,0.2,0.3\n0.4,0.5,0.6\n", "numbers but no words"),
     ],
 )

@@ -97,6 +97,10 @@ def test_nothing_usable(vectors, file):
         ",similarity,word1,word2,relation\n0,7.5,cat,dog,none\n1,2,ox,elk,synonyms\n",
         "POS,word2,word1,score\nnoun,cat,dog,7.5\nnoun,ox,elk,2\n",
         "a;b;rater 1;mean\ncat;dog;7;7,5\nox;elk;3;2\n",
+        "w1\tw2\tPOS\tsim\tconc\ncat\tdog\tN\t7,5\t4,9\nox\telk\tN\t2,0\t4,8\n",
+        "Word 1\tWord 2\tHuman (mean)\t1\t2\ncat\tdog\t7.5\t7\t8\nox\telk\t2\t1\t3\n",
+        "id,w1,w2,sim rank,score\n1,cat,dog,1,7.5\n2,ox,elk,2,2\n",
+        "W1 W2 POS AVG_SCORE SCORES..\ncat dog N 7.5 7 8\nox elk N 2 1 3\n",
         "sep=;\ncat;dog;７．５\nox;elk;2\n",
     ],
 )
@@ -120,9 +124,11 @@ def test_short_words_are_no_tags(file, a, b):
     assert read_questions(file(f"{a}\t{b}\tV\t7.5\tNONE\n" * 9)).pairs == [(a, b)] * 9
 
 
-def test_a_guessed_score_column_is_pointed_out(file):
-    with pytest.warns(UserWarning, match="score was taken from column 3"):
-        assert read_questions(file("a\tb\t7.5\t7\t8\nc\td\t2\t1\t3\n")).scores == [7.5, 2]
+def test_the_score_is_not_guessed_among_several_columns(file):
+    rows = "a\tb\t7\t7.5\t8\nc\td\t1\t2\t3\n"
+    with pytest.raises(ValueError, match=r"3 columns of numbers.*'score'"):
+        read_questions(file(rows))
+    assert read_questions(file("x\ty\tlow\tscore\thigh\n" + rows)).scores == [7.5, 2]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Tell what a file is. Corpora, vector files, test sets and outputs are all judged here."""
+"""Tell what a file is. Corpora, vector files and test sets are all judged here."""
 
 import codecs
 import os
@@ -6,16 +6,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from io import BufferedReader
 from typing import Any, BinaryIO, NamedTuple
 
 from w2v._streams import CompressionError, Stream, open_stream, split_name
 
-OPENING_BYTES = 1 << 13  # by which a file is judged
+OPENING_BYTES = 1 << 13  # the most by which a file is judged; one read may give fewer
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 # What systems and editors leave in a folder: hidden files, backups, locks and view settings.
 STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
-NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)"
 VECTOR_HEADER = r"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)"
 
 
@@ -71,18 +69,21 @@ _BINARY_SIGNATURES = {
 # Text that is not prose. Learnt as it stands, its commonest words would be its markup.
 _TEXT_SIGNATURES = {
     r"<doc(?: \w+=[^\r\n]*)?>[ \t]*[\r\n]": ARTICLES,
-    r'\{[ \t]*"[^"\n]*"[ \t]*:': JSON_LINES,
-    r'\{\s*"[^"\n]*"\s*:|\[\s*\{\s*"': JSON,
-    r"(?is:(?:<!--.*?-->\s*)?<(?:!doctype html|html)[\s>])": Kind(
+    r'\{[ \t]*"[^"\n]*"[ \t]*:[ \t]*(?:[-"\d\[{]|true|false|null|NaN)': JSON_LINES,
+    r'(?:\{[ \t]*[\r\n]|\[\s*\{)\s*"[^"\n]*"\s*:': JSON,
+    r"(?is:(?:<!--.*?-->\s*)?<(?:!doctype html|html[^>]*>\s*<))": Kind(
         "a web page", "if a download failed, fetch the file again; else extract its text"
     ),
-    r"<(?:\?xml|!DOCTYPE|svg)\s|<[\w:]+\s[^<>]*xmlns": XML,
+    r"<\?xml version|<!DOCTYPE\s|<svg\s[\w:]+=|<[\w:]+\s[^<>]*xmlns": XML,
     r"%PDF-\d|\{\\rtf\d": Kind("a PDF or RTF document", _EXPORT),
     r"version https://git-lfs": Kind("a Git LFS pointer", "fetch the file with `git lfs pull`"),
 }
 _ANY_SIGNATURE = r"\s*(?:" + "|".join(f"({s})" for s in _TEXT_SIGNATURES) + ")"
 _SIGNATURE_STARTS = "<{[%v"  # other text need not wait for that pattern to be compiled
-_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # not blanks, nor ESC for colours
+# Text may use a few control characters, as separators or for colours. Binary data uses them all.
+_NOT_CONTROLS = bytes([*range(9, 14), *range(32, 256)])
+_MOST_CONTROLS = 12
+_SAMPLE_ROWS = 10
 
 
 @contextmanager
@@ -116,16 +117,6 @@ def _unzipped(stream: Stream, suffix: str) -> Iterator[tuple[Stream, str]]:
             yield inner, split_name(names[0])[0]
 
 
-def kind_of(path: str | os.PathLike[str]) -> Kind:
-    """Tell what a file on disk is. An empty one is ``TEXT``, and a damaged archive ``BINARY``."""
-    try:
-        with open_content(path) as (stream, suffix):
-            stream.may_be_cut = True
-            return identify(BufferedReader(stream).read(OPENING_BYTES), suffix)[0]
-    except CompressionError:
-        return BINARY
-
-
 def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple[Kind, str]:
     """Give the kind of a file that begins so, and its encoding: a byte-order mark's, if it has one.
 
@@ -133,9 +124,8 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     """
     opening = opening[:OPENING_BYTES]
     text, encoding = _decode(opening, encoding)
-    start = text[:1000].encode(errors="ignore")
-    # A tenth of random bytes are control characters.
-    is_binary = 0 in start or len(start.translate(None, _CONTROLS)) < 0.95 * len(start) - 2
+    controls = text.encode(errors="ignore").translate(None, _NOT_CONTROLS)
+    is_binary = "\0" in text[:1000] or len(set(controls)) > _MOST_CONTROLS
     header = re.match(VECTOR_HEADER, text) if not text[:1].isalpha() else None
     if is_container(opening) and not header:
         return MODEL, encoding
@@ -145,7 +135,9 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
         for signature, (what, way_out) in _BINARY_SIGNATURES.items():
             if re.match(signature, opening, re.DOTALL):
                 return Kind(what, way_out, is_binary=True), encoding
-    if header and (is_binary or _has_raw_floats(opening, suffix)):
+    # A few floats may hold no control character, so there the name decides.
+    has_floats = is_binary or (suffix == ".bin" and not opening.isascii())
+    if header and has_floats and encoding[:6] not in ("utf-16", "utf-32"):
         return BINARY_VECTORS, encoding
     if is_binary:
         return _foreign(opening), encoding
@@ -153,7 +145,7 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     kind = [*_TEXT_SIGNATURES.values()][found.lastindex - 1] if found and found.lastindex else TEXT
     if kind is TEXT and suffix in (".xml", ".html", ".htm") and text.lstrip().startswith("<"):
         return XML, encoding
-    if suffix in TABLE_SUFFIXES and not kind.way_out:
+    if kind is TEXT and suffix in TABLE_SUFFIXES:
         is_array = suffix == ".json" and text.lstrip().startswith("[")
         kind = JSON if is_array else JSON_LINES if "json" in suffix else TABLE
     return kind, encoding
@@ -180,31 +172,22 @@ def _decoder(encoding: str) -> Callable[[bytes], tuple[str, Any]]:
     return lambda opening: webencodings.decode(opening, named, "ignore")
 
 
-def _has_raw_floats(opening: bytes, suffix: str) -> bool:
-    """A few floats may hold no control character, so there the name decides."""
-    return suffix == ".bin" and not opening.isascii()
-
-
 def _has_vector_rows(text: str, header: re.Match[str] | None) -> bool:
-    """Tell rows of vectors from prose, and from lines of ids, weighted edges or word pairs."""
-    first, line_feed, rest = text[header.end() if header else 0 :].lstrip("\r\n").partition("\n")
-    is_cut = len(text) > OPENING_BYTES // 2
-    if is_cut and not line_feed:  # one long row, whose last number may be cut
-        first = first.rpartition(" ")[0]
-    if not first.rstrip()[-1:].isdigit():  # which dismisses nearly all prose
+    """Vectors are rows of a word and equally many fractions, unlike ids, codes or word pairs."""
+    rows = text[header.end() if header else 0 :].lstrip("\r\n")
+    rows = rows.rpartition("\n" if "\n" in rows else " ")[0]  # the last row or number may be cut
+    if not rows.partition("\n")[0].rstrip()[-1:].isdigit() or "." not in rows:  # nearly all text
         return False
-    more = rest.split("\n", 2)
-    lines = [first, *(more[:-1] if is_cut or len(more) > 2 else more)]
-    is_number = re.compile(NUMBER, re.IGNORECASE | re.ASCII).fullmatch
-    rows = [fields for line in lines if (fields := line.encode(errors="ignore").split())]
-    values = [field.decode() for row in rows for field in row[1:]]
-    numbers = list(filter(is_number, values))
-    if len(numbers) < 0.9 * len(values) or not numbers:  # a word may hold a blank
+    from w2v.data.fields import body_of
+
+    sample = re.sub(r"(?<=\S),", " ", rows).split("\n")[:_SAMPLE_ROWS]  # "," may be a word
+    cells = [fields for line in sample if (fields := line.split())]
+    body, is_numeric = body_of(cells)
+    dim = len(is_numeric) - 1
+    if len(body) < 0.75 * len(cells) or not all(is_numeric[1:]):  # a few words may hold a blank
         return False
-    n_fractions = sum(not number.lstrip("+-").isdigit() for number in numbers)
-    if header and all(len(row) == int(header[2]) + 1 for row in rows):
-        return n_fractions > 0 or not all(row[0].isdigit() for row in rows)
-    return len(numbers) >= 2 * len(rows) and 2 * n_fractions > len(numbers)
+    n_fractions = sum("." in cell for row in body for cell in row[1:])
+    return bool(header and dim == int(header[2])) or (dim > 1 and 2 * n_fractions > dim * len(body))
 
 
 def _foreign(opening: bytes) -> Kind:

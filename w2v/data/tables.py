@@ -171,7 +171,7 @@ def _possible_headers(file: TextFile, head: list[str]) -> list[Header]:
         parsed = read_rows(head, delimiter)
         rows = {n: row for n, row in parsed if isinstance(row, list) and _filled_width(row)}
         spans = [range(_filled_width(row), len(row) + 1) for row in rows.values()]
-        is_lone = len(rows.get(1, ())) == 1 and head[0].strip().isidentifier()
+        is_lone = len(rows.get(1, ())) == 1
         for at, (number, row) in enumerate(rows.items()):
             below, names = spans[at + 1 :], [cell.strip() for cell in row]
             n_fitting = sum(len(row) in span for span in below)

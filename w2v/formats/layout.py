@@ -2,11 +2,11 @@
 
 import codecs
 import re
-from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from w2v.data import kinds
+from w2v.data.fields import NUMBER, commonest
 from w2v.formats.source import MAX_ROW_BYTES, VectorFile
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _SAMPLE_LINES = 50
 _SAMPLE_BYTES = 1 << 16
 _HEADER = re.compile(kinds.VECTOR_HEADER.encode())
 _FIELD = re.compile(rb"[^ \t\r\n]+")
-_NUMBER = re.compile(kinds.NUMBER.encode(), re.IGNORECASE)
+_NUMBER = re.compile(NUMBER.encode(), re.IGNORECASE)
 _MIXED = re.compile(rb"[,;]-?\d+\.\d+\s|\.\d+[,;]\s")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
@@ -85,8 +85,7 @@ def _without_header(source: VectorFile, start: int, asked: str | None) -> Layout
         words = [] if table.word else [line.split(table.delimiter.encode())[0] for line in lines]
         words = words[table.first_line - 1 :]
     else:
-        widths = Counter(map(_count_numbers, lines))
-        dim = max(widths, key=lambda width: (widths[width], width))
+        dim = commonest(map(_count_numbers, lines))
         words = [split_fields(line)[0] for line in lines]
     if dim < 2 and source.kind is kinds.BINARY:
         raise ValueError(

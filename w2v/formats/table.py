@@ -1,18 +1,19 @@
 """Vectors in a table, as R, pandas and spreadsheets write them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import islice
 from typing import NamedTuple
 
-from w2v.data.kinds import NUMBER
+from w2v.data.fields import body_of, is_number
 from w2v.data.tables import read_rows
 
 _SAMPLE_ROWS = 12
 _LABELS = ("", "word", "words", "key", "token", "id", "index")  # that head a column of words
-_is_number = re.compile(NUMBER, re.IGNORECASE | re.ASCII).fullmatch
+_GLUED = re.compile(r"\s-?\d+\.\d+\S*$")
+# What plain rows of vectors lack: quotes around every word, a list in brackets, or decimal commas.
+_NOT_PLAIN = re.compile(rb'(".+"[ \t].*(\n+|\Z)){2}|".+"[ \t].*\s*\Z|.*\]\r?\n|.*\t-?\d+,\d')
 
 
 class Table(NamedTuple):
@@ -51,41 +52,40 @@ def _table(opening: bytes, delimiter: str) -> Table | None:
         for number, row in parsed
         if isinstance(row, list)
     }
-    lower = list(rows.values())[len(rows) // 2 :]  # below any title and header
-    width = max(Counter(map(len, lower)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    body = [row for row in lower if len(row) == width]
-    if width < 3 or not (found := _word_and_values(body, next(iter(rows.values())))):
+    body, is_numeric = body_of(list(rows.values())[len(rows) // 2 :])  # below any title and header
+    if (width := len(is_numeric)) < 3:
         return None
-    word, values = found
+    word, values = _word_and_values(body, is_numeric, next(iter(rows.values())))
+    if len(values) < 2 or not all(is_numeric[at] for at in values):
+        return None
+    n_whole = sum(row[at].lstrip("+-").isdigit() for row in body for at in values)
+    has_fractions = 2 * n_whole < len(body) * len(values)
+    # A table of ids and ratings holds no vectors, and "ox 0.1,0.2,0.3" has not the word "ox 0.1".
+    if (is_numeric[word] and not has_fractions) or all(_GLUED.search(row[word]) for row in body):
+        return None
 
-    def is_data(row: list[str]) -> bool:
-        cells = row[values.start : values.stop]
-        return len(row) == width and all(map(_is_number, cells)) and not is_numbered(row)
-
-    def is_numbered(row: list[str]) -> bool:
-        """pandas heads its columns 0, 1, 2 and so on, which could also be a vector."""
+    def is_header(row: list[str]) -> bool:
+        """Columns have names, or pandas has numbered them, which could also be a vector."""
+        if len(set(row)) == len(row) > 1 and not any(map(is_number, row[1:])):
+            return True
+        row = [""] * (width - len(row)) + row  # R heads no column of words, and a space is no cell
+        is_sure = row[word].lower() in _LABELS or (len(values) > 3 and has_fractions)
         counts = ([str(n + i) for i in range(len(values))] for n in (0, 1))
-        is_sure = row[word].lower() in _LABELS or (len(values) > 3 and _has_fractions(body, values))
         return is_sure and row[values.start : values.stop] in counts
 
-    first = next((number for number, row in rows.items() if is_data(row)), 0)
-    if not first:
+    def is_vector(row: list[str]) -> bool:
+        cells = row[values.start : values.stop]
+        return len(row) == width and all(map(is_number, cells)) and not is_header(row)
+
+    if not (first := next((number for number, row in rows.items() if is_vector(row)), 0)):
         return None
     above = {number: row for number, row in rows.items() if number < first}
-    headers = [
-        number
-        for number, row in above.items()
-        if (len(row) == width and is_numbered(row))
-        or (len(row) == width - 1 and is_numbered(["", *row]))  # a space in front is no cell
-        or (len(set(row)) == len(row) > 1 and not any(map(_is_number, row[1:])))
-    ]
-    if delimiter in "\t ":
-        is_quoted = all(
-            re.match(rb'".+"[ \t]', line) for line in opening.split(b"\n", 3)[:3] if line
-        )
-        is_listed = opening.split(b"\n", 1)[0].rstrip().endswith(b"]")
-        if not (headers or is_quoted or is_listed or _has_commas(opening, delimiter)):
-            return None
+    headers = [number for number, row in above.items() if is_header(row)]
+    if delimiter in "\t " and not headers and not _NOT_PLAIN.match(opening):
+        return None
+    for at in values if has_fractions and len(body) > 3 else ():
+        if all(row[at].isdigit() and float(row[at]) > 1 for row in body):
+            raise ValueError(f"column {at + 1} holds counts or ids among the vectors; delete it")
     if headers:
         first = headers[-1] + 1
     elif any(len(row) > 1 for row in above.values()):  # no title, but a damaged first row
@@ -93,30 +93,15 @@ def _table(opening: bytes, delimiter: str) -> Table | None:
     return Table(delimiter, first, word, values, width)
 
 
-def _has_commas(opening: bytes, delimiter: str) -> bool:
-    return delimiter == "\t" and re.search(rb"\t-?\d+,\d", opening[:1000]) is not None
-
-
-def _word_and_values(body: list[list[str]], top: list[str]) -> tuple[int, range] | None:
+def _word_and_values(
+    body: list[list[str]], is_numeric: list[bool], top: list[str]
+) -> tuple[int, range]:
     """The words come first or last, and either way perhaps after a column of row numbers."""
-    columns, width = list(zip(*body, strict=True)), len(body[0])
-    is_text = [2 * sum(map(bool, map(_is_number, column))) < len(body) for column in columns]
-    is_whole = [all(cell.isdigit() for cell in column) for column in columns[:3]]
+    width = len(is_numeric)
+    is_whole = [all(row[at].isdigit() for row in body) for at in range(3)]
     has_row_numbers = is_whole[0] and not top[0]
-    if is_text[-1]:
-        word, values = width - 1, range(has_row_numbers, width - 1)
-    else:
-        has_ids = has_row_numbers and is_whole[1] and not is_whole[2] and top[1:2] != ["0"]
-        word = int((is_whole[0] and is_text[1]) or has_ids)
-        values = range(word + 1, width)
-    if len(values) < 2 or any(is_text[at] for at in values):
-        return None
-    # "ox 0.1,0.2,0.3" has not the word "ox 0.1", and a table of ratings holds no vectors.
-    if all(re.search(r"\s-?\d+\.\d+\S*$", cell) for cell in columns[word]):
-        return None
-    return (word, values) if is_text[word] or _has_fractions(body, values) else None
-
-
-def _has_fractions(body: list[list[str]], values: range) -> bool:
-    n_whole = sum(row[at].lstrip("+-").isdigit() for row in body for at in values)
-    return 2 * n_whole < len(body) * len(values)
+    if not is_numeric[-1]:
+        return width - 1, range(has_row_numbers, width - 1)
+    has_ids = has_row_numbers and is_whole[1] and not is_whole[2] and top[1:2] != ["0"]
+    word = int((is_whole[0] and not is_numeric[1]) or has_ids)
+    return word, range(word + 1, width)

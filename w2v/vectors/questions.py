@@ -4,15 +4,14 @@ import math
 import os
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain, islice
 from unicodedata import normalize
 
 from w2v._warnings import warn
 from w2v.data import kinds
+from w2v.data.fields import body_of
 from w2v.data.files import TextFile
 from w2v.data.tables import split_row
 from w2v.formats import StrPath
@@ -22,13 +21,13 @@ Question = tuple[str, ...]
 ScoredPair = tuple[str, str, str]
 
 MAX_LINE = 100_000  # characters
-_DELIMITERS = "\t;, "
 _LINES_FOR_KIND = 500  # in which a ': section' line marks the file as analogies
 _LINES_FOR_DELIMITER = 100
+_LINES_FOR_NAMES = 3  # of columns, which may follow a title
 # A word in the score's place makes the row a header, unless the word means "missing".
 _HEADING = re.compile(r"(?!(n/?a|nan|null|none|inf)$)[^\W\d]", re.IGNORECASE)
-_SCORE_NAME = re.compile(r"score|sim|mean|av(g|erage)|gold|rating|related", re.IGNORECASE)
-_WORD_NAME = re.compile(r"(w|word)[ _]?[1-4a-d]", re.IGNORECASE)
+_SCORE_NAME = r"score|sim|mean|av(g|erage)|gold|rating|related"
+_WORD_NAME = r"^(w|word)[ _]?[1-4a-d]$"
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,12 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
         sample = [text for _, text in start if not text.startswith("#")][:_LINES_FOR_DELIMITER]
         questions: Analogies | WordPairs
         if any(_is_section(text) for _, text in start):
-            questions, skipped = _analogies(name, chain(start, lines))
+            questions, skipped = _analogies(name, chain(start, lines), [])
         elif columns := _pair_columns(name, sample):
             questions, skipped = _word_pairs(name, chain(start, lines), columns)
         elif table := _analogy_columns(sample):
-            questions, skipped = _analogy_table(name, chain(start, lines), *table)
+            questions, skipped = _analogies(name, chain(start, lines), [("analogies", [])], *table)
+            questions = _from_table(name, [row for _, rows in questions.sections for row in rows])
         else:
             raise _not_a_test_set(name)
     if skipped:
@@ -81,18 +81,29 @@ def _not_a_test_set(name: str) -> ValueError:
     )
 
 
-def _analogies(name: str, lines: Iterable[Line]) -> tuple[Analogies, list[Line]]:
-    sections: list[tuple[str, list[Question]]] = []
+def _delimiters(sample: list[str]) -> list[str]:
+    """Give the first of these that half the lines hold, so that 7,5 is not cut, and the space."""
+    held = [d for d in "\t;," if 2 * sum(d in text for text in sample) >= len(sample)]
+    return [*held[:1], " "]
+
+
+def _analogies(
+    name: str,
+    lines: Iterable[Line],
+    sections: list[tuple[str, list[Question]]],
+    delimiter: str = " ",
+    places: range = range(4),
+) -> tuple[Analogies, list[Line]]:
     skipped = []
     for number, text in lines:
         if _is_section(text):
             sections.append((text.strip()[1:].strip(), []))
         elif _is_comment(text):
             continue
-        elif len(words := text.split()) != 4:
+        elif len(cells := _cells(text, delimiter)) != places.stop:
             skipped.append((number, text))
         elif sections:
-            sections[-1][1].append(tuple(map(sys.intern, words)))
+            sections[-1][1].append(tuple(map(sys.intern, cells[places.start :])))
         else:
             raise ValueError(f"{name}: line {number} is a question before any ': section' line")
     if not any(questions for _, questions in sections):
@@ -100,40 +111,29 @@ def _analogies(name: str, lines: Iterable[Line]) -> tuple[Analogies, list[Line]]
     return Analogies(sections), skipped
 
 
-def _analogy_columns(sample: list[str]) -> tuple[str, list[int]] | None:
+def _analogy_columns(sample: list[str]) -> tuple[str, range] | None:
     """Find a delimiter that gives nearly every line four words, or those and a section's name."""
-    for delimiter in _DELIMITERS:
+    for delimiter in _delimiters(sample):
         rows, is_numeric = _columns(sample, delimiter)
-        words = [at for at, numeric in enumerate(is_numeric) if not numeric]
-        if len(words) in (4, 5) and not any(is_numeric[1:]) and len(rows) >= 0.75 * len(sample):
-            return delimiter, words
+        places = range(any(is_numeric[:1]), len(is_numeric))  # row numbers may come first
+        if len(places) in (4, 5) and not any(is_numeric[1:]) and len(rows) >= 0.75 * len(sample):
+            return delimiter, places
     return None
 
 
-def _analogy_table(
-    name: str, lines: Iterable[Line], delimiter: str, columns: list[int]
-) -> tuple[Analogies, list[Line]]:
-    rows, skipped = [], []
-    for number, text in lines:
-        if _is_comment(text):
-            continue
-        if len(cells := _cells(text, delimiter)) == columns[-1] + 1:
-            rows.append([sys.intern(cells[at]) for at in columns])
-        else:
-            skipped.append((number, text))
-    if sum(bool(_WORD_NAME.fullmatch(cell)) for cell in rows[0]) > 2 and len(rows) > 1:
+def _from_table(name: str, rows: list[Question]) -> Analogies:
+    """Leave out a header. Of five columns, the one with the fewest values names the sections."""
+    if sum(bool(re.match(_WORD_NAME, cell.lower())) for cell in rows[0]) > 2 and len(rows) > 1:
         del rows[0]
-    if len(columns) == 4:
-        return Analogies([("analogies", list(map(tuple, rows)))]), skipped
-    # Of five columns, the one with the fewest different values names the sections.
+    if len(rows[0]) == 4:
+        return Analogies([("analogies", rows)])
     n_names, at = min((len(set(column)), at) for at, column in enumerate(zip(*rows, strict=True)))
     if n_names > len(rows) / 2:
         raise _not_a_test_set(name)
     sections: dict[str, list[Question]] = {}
     for row in rows:
-        section = row.pop(at)
-        sections.setdefault(section, []).append(tuple(row))
-    return Analogies(list(sections.items())), skipped
+        sections.setdefault(row[at], []).append(row[:at] + row[at + 1 :])
+    return Analogies(list(sections.items()))
 
 
 def _is_section(text: str) -> bool:
@@ -151,7 +151,7 @@ class _PairColumns:
     """Where the two words and the score stand. With no ``places``, they are all of a row."""
 
     delimiter: str
-    places: tuple[int, int, int] | None = None
+    places: tuple[int, ...] = ()
 
     def pick(self, text: str) -> list[str]:
         cells = _cells(text, self.delimiter)
@@ -162,69 +162,59 @@ class _PairColumns:
 
 def _pair_columns(name: str, sample: list[str]) -> _PairColumns | None:
     """Find the reading that gives the most word pairs, which must be over a quarter of lines."""
-    doubts = {_PairColumns(delimiter): False for delimiter in _DELIMITERS}
 
-    @cache
-    def count(columns: _PairColumns) -> int:
-        return sum(bool(_pair(columns.pick(text))) for text in sample)
+    def count(columns: _PairColumns) -> float:
+        n_pairs = sum(bool(_pair(columns.pick(text))) for text in sample)
+        # Splitting at spaces may fit a damaged line or two by chance, so it must win clearly.
+        return n_pairs * (0.8 if columns.delimiter == " " else 1)
 
-    for columns in doubts:
-        if count(columns) == len(sample) > 0:
-            return columns
-    if max(map(count, doubts)) <= len(sample) // 2:
-        doubts |= filter(None, (_wide_columns(sample, delimiter) for delimiter in _DELIMITERS))
-    # Splitting at spaces may fit a damaged line or two by chance, so it must win clearly.
-    best = max(
-        doubts, key=lambda columns: count(columns) * (0.8 if columns.delimiter == " " else 1)
-    )
-    if count(best) <= len(sample) // 4:
-        return None
-    if doubts[best] and best.places:
-        warn(
-            f"{name} has several columns of numbers, and the score was taken from column "
-            f"{best.places[2] + 1}; to choose another, head it 'score'"
-        )
-    return best
+    counts = {columns: count(columns) for columns in map(_PairColumns, _delimiters(sample))}
+    if max(counts.values()) <= len(sample) // 2:
+        found = (_wide_columns(name, sample, delimiter) for delimiter in _delimiters(sample))
+        if wide := next(filter(None, found), None):
+            counts[wide] = count(wide)
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] > len(sample) // 4 else None
 
 
-def _wide_columns(sample: list[str], delimiter: str) -> tuple[_PairColumns, bool] | None:
-    """Take the first two columns of words, and a column of numbers after them, or else before.
-
-    Of several, that is the first that is named as a score. Also tell whether it is only a guess.
-    """
+def _wide_columns(name: str, sample: list[str], delimiter: str) -> _PairColumns | None:
+    """Take the first two columns of words, and the column of numbers that is the score."""
     rows, is_numeric = _columns(sample, delimiter)
+    top = [_cells(text, delimiter) for text in sample[:_LINES_FOR_NAMES]]
+
+    def named(pattern: str, columns: list[int]) -> list[int]:
+        names = {
+            at for row in top for at, cell in enumerate(row) if re.search(pattern, cell.lower())
+        }
+        return [at for at in columns if at in names]
+
     texts = [at for at, numeric in enumerate(is_numeric) if not numeric]
-    words = [at for at in texts if _WORD_NAME.fullmatch(rows[0][at])][:2]
-    if len(words) < 2:
-        words = [at for at in texts if not _holds_tags([row[at] for row in rows[1:]])][:2]
-    if len(words) < 2:  # in a small set, short words may pass for tags
-        words = texts[:2]
-    if len(words) < 2 or (delimiter == " " and len(texts) > 4):  # prose may hold a number
-        return None
+    if len(words := named(_WORD_NAME, texts)) < 2:
+        words = [at for at in texts if not any(is_numeric[texts[0] : at])]
+        words.sort(key=lambda at: _is_tag(rows, at))
     numbers = [at for at, numeric in enumerate(is_numeric) if numeric]
-    scores = [at for at in numbers if at > words[1]] or [
-        at for at in numbers if at < words[0] and not all(row[at].isdigit() for row in rows[1:])
-    ]  # whole numbers in front count the rows
-    if not scores:
+    if numbers[:1] == [0] and all(row[0].isdigit() for row in rows[1:]):  # it counts the rows
+        del numbers[0]
+    is_prose = delimiter == " " and len(texts) > 4
+    if len(words) < 2 or not numbers or is_prose:
         return None
-    named = [at for at in scores if _SCORE_NAME.search(rows[0][at])]
-    columns = _PairColumns(delimiter, (words[0], words[1], (named or scores)[0]))
-    return columns, len(scores) > 1 and not named
+    scores = named("^score$", numbers) or named(_SCORE_NAME, numbers)
+    if not scores and len(numbers) > 1:
+        raise ValueError(
+            f"{name} has {len(numbers)} columns of numbers; in a first line that names every "
+            "column, call the one to use 'score'"
+        )
+    return _PairColumns(delimiter, (*sorted(words[:2]), (scores or numbers)[0]))
 
 
-def _holds_tags(column: list[str]) -> bool:
+def _is_tag(rows: list[list[str]], at: int) -> bool:
     """A column of tags, such as parts of speech, repeats a few very short values."""
-    return 2 * len(set(column)) < len(column) and all(len(cell.encode()) <= 2 for cell in column)
+    values = {row[at] for row in rows[1:]}
+    return 2 * len(values) < len(rows) - 1 and all(len(value.encode()) <= 2 for value in values)
 
 
 def _columns(sample: list[str], delimiter: str) -> tuple[list[list[str]], list[bool]]:
-    """Give the rows of the commonest width, and whether each of their columns is mostly numbers."""
-    rows = [_cells(text, delimiter) for text in sample]
-    widths = Counter(map(len, rows))
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
-    rows = [row for row in rows if len(row) == width]
-    columns = zip(*rows, strict=True)
-    return rows, [2 * sum(map(_is_number, column)) >= len(rows) for column in columns]
+    return body_of([_cells(text, delimiter) for text in sample], _is_number)
 
 
 def _word_pairs(
