@@ -29,6 +29,7 @@ NOT_VECTORS = [
     b"7 3\n9 4\n",
     b"1 2 3\n4 5 6\n7 8 9\n",
     b"alice 30\nbob 25\n",
+    b"alice 30 1990\nbob 25 1995\n",
     b"apple 1.50\npear 2.25\n",
     b"\x1f\x8b broken",
     b"name,price,weight\nox,1.5,2.5\nelk,3.5,4.5\n",
@@ -226,6 +227,28 @@ def test_a_mounted_file_is_filled_in_place_and_survives_a_full_disk(monkeypatch)
         train().save("m.w2v")
     assert (os.stat("m.w2v").st_ino, Path("m.w2v").read_bytes()) == (inode, before)
     assert sorted(os.listdir()) == ["m.w2v", "texts"]
+
+
+@posix
+def test_an_interrupted_copy_onto_a_mounted_file_loses_nothing_and_mixes_nothing(monkeypatch):
+    train(output="a.bin")
+    new, copy = train(rand_seed=1), shutil.copyfileobj
+
+    def interrupt(source, target):
+        if target.tell():
+            return copy(source, target)
+        target.write(source.read(500))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", failing(errno.EBUSY))
+    monkeypatch.setattr(shutil, "copyfileobj", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        new.save("a.bin")
+    with pytest.raises(ValueError, match="cut short"):
+        w2v.load("a.bin")
+    atomic.check_target("a.bin")  # which clears drafts away
+    [spare] = Path().glob("a.bin.*.whole")
+    assert w2v.load(spare) == new
 
 
 def test_a_checkpoint_that_is_mounted_by_itself_is_refused(monkeypatch):

@@ -4,6 +4,8 @@ import bz2
 import gzip
 import io
 import lzma
+import struct
+import zipfile
 
 import pytest
 
@@ -85,3 +87,19 @@ def test_a_model_whose_compression_is_cut_in_its_last_bytes_is_refused(tmp_path,
     path.write_bytes(path.read_bytes()[:-2])
     with pytest.raises(ValueError, match=r"breaks off|cut short"):
         w2v.load(path)
+
+
+@pytest.mark.parametrize("name", ["a.bin.gz", "a.zip"])
+def test_the_first_rows_are_checked_by_the_checksum_at_the_end(name, tmp_path):
+    plain, path = tmp_path / "a.bin", tmp_path / name
+    w2v.WordVectors(map(str, range(20_000)), [[0.25] * 50] * 20_000).save(plain)
+    if name == "a.zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.write(plain, plain.name)
+    else:
+        path.write_bytes(gzip.compress(plain.read_bytes(), compresslevel=0))
+    assert w2v.load(path, limit=2)["0"][0] == 0.25
+    path.write_bytes(path.read_bytes().replace(struct.pack("<f", 0.25), struct.pack("<f", 1), 1))
+    with pytest.raises(ValueError, match="damaged"):
+        w2v.load(path, limit=2)
+    assert w2v.load(path, limit=2, partial=True)["0"][0] == 1

@@ -32,11 +32,12 @@ class Stream(io.RawIOBase):
 
     Attributes:
         size: The number of bytes, known only where they lie on disk as they are.
+        is_compressed: Whether they are being unpacked.
         may_be_cut: If set, compressed data that breaks off just ends, and ``is_cut`` tells so.
     """
 
-    def __init__(self, file: Any, size: int | None) -> None:
-        self.file, self.size = file, size
+    def __init__(self, file: Any, size: int | None, is_compressed: bool) -> None:
+        self.file, self.size, self.is_compressed = file, size, is_compressed
         self.may_be_cut = self.is_cut = False
         self._position = 0
 
@@ -51,6 +52,12 @@ class Stream(io.RawIOBase):
         self.may_be_cut = False
         if self.is_cut:
             raise CompressionError("it is cut short: the compressed data breaks off")
+
+    def verify(self) -> None:
+        """Read compressed data to its end, where its checksum is."""
+        room = memoryview(bytearray(_PIECE_BYTES))
+        while self.is_compressed and self.readinto(room):
+            pass
 
     def readinto(self, buffer: Any) -> int:
         if self.size is not None:
@@ -104,7 +111,7 @@ def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
         # The content decides, because browsers unpack files and leave the .gz in the name.
         if found := _SIGNATURE.match(file.peek()):
             file, size = stack.enter_context(_decompressed(file, str(found.lastgroup))), None
-        yield Stream(file, size)
+        yield Stream(file, size, is_compressed=bool(found))
 
 
 def _decompressed(file: BinaryIO, kind: str) -> BinaryIO:

@@ -114,6 +114,7 @@ def _unzipped(stream: Stream, suffix: str) -> Iterator[tuple[Stream, str]]:
         yield stream, suffix
     else:
         with member, open_stream(member) as inner:
+            inner.is_compressed = True
             yield inner, split_name(names[0])[0]
 
 

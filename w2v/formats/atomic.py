@@ -49,24 +49,27 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 
 def _copy_over(draft: str, path: StrPath) -> None:
-    """Write the part beyond the old end first, so that a full disk leaves the old content."""
+    """Fill a file in place, so that at every moment either it or a file beside it is whole."""
     from shutil import copyfileobj
 
-    with open(draft, "rb") as new:
-        old_size = os.path.getsize(path)
-        try:
-            with open(path, "r+b") as file:
-                file.seek(new.seek(old_size))
-                copyfileobj(new, file)
-        except BaseException:
-            os.truncate(path, old_size)
-            raise
-        with open(path, "r+b") as file:
-            new.seek(0)
-            while file.tell() < old_size and (block := new.read(1 << 20)):
-                file.write(block)
-            file.truncate(os.path.getsize(draft))
-            os.fsync(file.fileno())
+    folder, name = os.path.split(draft)
+    spare = os.path.join(folder, name[1:].removesuffix(_SUFFIX) + ".whole")
+    old_size = os.path.getsize(path)
+    os.rename(draft, spare)  # in plain sight, and not cleared away as drafts are
+    try:  # grow it first, so that a full disk shows while the old content is still there
+        with open(spare, "rb") as new, open(path, "r+b") as file:
+            file.seek(new.seek(old_size))
+            copyfileobj(new, file)
+    except BaseException:
+        os.unlink(spare)
+        os.truncate(path, old_size)
+        raise
+    with open(spare, "rb") as new, open(path, "r+b") as file:
+        file.truncate()  # a mixture of old and new rows would load, but a cut file does not
+        copyfileobj(new, file)
+        file.flush()
+        os.fsync(file.fileno())
+    os.unlink(spare)
 
 
 def is_mounted(path: StrPath) -> bool:
@@ -103,6 +106,8 @@ def _draft(path: StrPath) -> Iterator[tuple[BinaryIO, str]]:
         raise OSError(errno.ENOENT, "No such folder", os.path.dirname(path) or target)
     if os.path.exists(target) and not os.access(target, os.W_OK):  # a rename would not ask
         raise OSError(errno.EACCES, "The file is read-only", os.fspath(path))
+    if not os.access(folder, os.W_OK):
+        raise OSError(errno.EACCES, "Its folder is read-only", os.fspath(path))
     draft = ""
     try:
         descriptor, draft = _new_draft(folder, f".{name[:NAME_CHARACTERS]}.")

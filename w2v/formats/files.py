@@ -35,7 +35,8 @@ def read(
             "glove" takes it as a row.
         encoding: That of the words, if not UTF-8. A byte-order mark outranks it.
         strict: Refuse words that do not decode, instead of escaping their bad bytes.
-        partial: Load the complete rows of a text or binary file that is cut short.
+        partial: Load the complete rows of a text or binary file that is cut short. With
+            ``limit``, stop there, and do not read on to a compressed file's checksum.
         mmap: Map an uncompressed .w2v file, and leave its tables unchecked.
     """
     format = None if format is None else one_of("format", format, FORMATS)

@@ -48,6 +48,8 @@ def read_rows(
         with closing(batches):
             while not table.is_full and (batch := next(batches, None)):
                 table.add(*batch)
+        if table.is_full and not partial:
+            source.stream.verify()
         if source.stream.is_cut and not table.is_full:
             raise _CutShort("the compressed data breaks off")
     except _CutShort as error:

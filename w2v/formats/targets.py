@@ -79,15 +79,14 @@ def _holds(path: StrPath, format: str) -> bool:
     with warnings.catch_warnings(record=True) as oddities:
         warnings.simplefilter("always")
         try:
-            rows = read(path, limit=_SAMPLE_ROWS, format=format)
+            rows = read(path, limit=_SAMPLE_ROWS, format=format, partial=True)
         except ValueError:
             return False
-    if format != "glove":
+    if oddities or format != "glove":
         return not oddities
-    # Without a header, a table, a list of words and counts, or lines of ids would read as vectors.
+    # Without a header, a table, a price list, or lines of counts or ids would read as vectors.
     has_spaced_numbers = re.match(rb"\S+( [-+.e\d]+){2}\s", _start(path)) is not None
-    are_ids = not (rows.matrix % 1).any() and all(str(key).isdigit() for key in rows.keys)
-    return not oddities and has_spaced_numbers and not are_ids
+    return has_spaced_numbers and bool((rows.matrix % 1).any())
 
 
 def expected_bytes(path: StrPath, keys: Sequence[str | int], dim: int, n_tables: float) -> int:
