@@ -87,16 +87,17 @@ def test_saves_that_overlap_do_not_mix(old):
 
 @posix
 def test_a_draft_that_is_removed_before_it_is_locked_is_made_again(old, monkeypatch):
-    import tempfile
-
-    def mkstemp(*arguments):
+    def create(*arguments):
         monkeypatch.undo()
-        made = tempfile.mkstemp(*arguments)
+        descriptor = os.open(*arguments)
         save(old, b"quick")
-        return made
+        removed.append(not os.path.exists(arguments[0]))
+        return descriptor
 
-    monkeypatch.setattr(tempfile, "mkstemp", mkstemp)
+    removed = []
+    monkeypatch.setattr(os, "open", create)
     save(old, b"slow")
+    assert removed == [True]
     assert os.listdir(old.parent) == [old.name]
     assert old.read_bytes() == b"slow"
 

@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+if sys.platform != "win32":
+    import fcntl
+
 StrPath = str | os.PathLike[str]
 _SUFFIX = ".partial"
 NAME_CHARACTERS = 50  # of the target's name; more could make the draft's name too long
@@ -110,9 +113,13 @@ def _draft(path: StrPath) -> Iterator[tuple[BinaryIO, str]]:
         raise OSError(errno.EACCES, "Its folder is read-only", os.fspath(path))
     draft = ""
     try:
-        descriptor, draft = _new_draft(folder, f".{name[:NAME_CHARACTERS]}.")
+        old = os.stat(target) if os.path.exists(target) else None
+        # A draft stays private until it has the permissions of the file that it replaces.
+        prefix = os.path.join(folder, f".{name[:NAME_CHARACTERS]}.")
+        descriptor, draft = _new_draft(prefix, 0o600 if old else 0o666)
         with open(descriptor, "wb") as file:
-            _set_permissions(descriptor, draft, path)
+            if old:
+                _copy_permissions(old, descriptor)
             yield file, draft
     except OSError as error:  # it should name the user's file, not the draft or nothing
         if error.errno and str(error.filename or _SUFFIX).endswith(_SUFFIX):
@@ -123,43 +130,32 @@ def _draft(path: StrPath) -> Iterator[tuple[BinaryIO, str]]:
             os.unlink(draft)
 
 
-def _new_draft(folder: str, prefix: str) -> tuple[int, str]:
+def _new_draft(prefix: str, mode: int) -> tuple[int, str]:
     """Make a draft, and remove those of killed saves. A running save keeps its own locked."""
-    import tempfile
-
-    others = glob.glob(f"{glob.escape(os.path.join(folder, prefix))}*{_SUFFIX}")
-    if sys.platform == "win32":  # which refuses to remove an open file, and so needs no lock
-        for other in others:
-            with suppress(OSError):
+    for other in glob.glob(f"{glob.escape(prefix)}*{_SUFFIX}"):
+        with suppress(OSError):
+            if sys.platform == "win32":  # which refuses to remove an open file, so needs no lock
                 os.unlink(other)
-        return tempfile.mkstemp(_SUFFIX, prefix, folder)
-    from fcntl import LOCK_EX, LOCK_NB, flock
-
-    for other in others:
-        with suppress(OSError), open(other, "r+b") as file:
-            flock(file, LOCK_EX | LOCK_NB)
-            os.unlink(other)
+            else:
+                with open(other, "r+b") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    os.unlink(other)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     while True:
-        descriptor, draft = tempfile.mkstemp(_SUFFIX, prefix, folder)
-        with suppress(OSError):  # a file system without locks, where no draft is ever removed
-            flock(descriptor, LOCK_EX)
+        draft = prefix + os.urandom(6).hex() + _SUFFIX
+        descriptor = os.open(draft, flags, mode)
+        if sys.platform != "win32":
+            with suppress(OSError):  # a file system without locks, where no draft is ever removed
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
         if os.path.exists(draft):  # or else another save removed it before it was locked
             return descriptor, draft
         os.close(descriptor)
 
 
-def _set_permissions(descriptor: int, draft: str, path: StrPath) -> None:
-    """A temporary file is private. Give it the permissions of the old file, or of any new one."""
-    if sys.platform == "win32":
-        return
-    try:
-        like = os.stat(path)
-        for owner in (-1, like.st_uid):  # the group alone may be allowed where the owner is not
+def _copy_permissions(old: os.stat_result, descriptor: int) -> None:
+    if sys.platform != "win32":
+        for owner in (-1, old.st_uid):  # the group alone may be allowed where the owner is not
             with suppress(OSError):
-                os.fchown(descriptor, owner, like.st_gid)
-    except FileNotFoundError:  # Python can read the umask only by changing it for every thread
-        with open(draft + _SUFFIX, "xb") as sample, suppress(FileNotFoundError):
-            like = os.fstat(sample.fileno())
-            os.unlink(sample.name)
-    with suppress(OSError):  # FAT and some network drives have no permissions
-        os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
+                os.fchown(descriptor, owner, old.st_gid)
+        with suppress(OSError):  # FAT and some network drives have no permissions
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))

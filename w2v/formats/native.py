@@ -243,11 +243,11 @@ def _read_arrays(
         "use limit= (--limit), or mmap=True (--mmap) on a file that is not compressed",
     )
     pages = _map(source.file) if mapped else None
-    arrays, checksums, crc32 = Arrays(), dict[str, list[int]](), None
+    arrays, checksums = Arrays(), dict[str, list[int]]()
+    crc32 = _crc32_for({name: table[name] for name in to_read})
     for name, entry in table.items():
         start, data = source.position, pages
         if name in to_read:
-            crc32 = crc32 or _crc32_for({name: table[name] for name in to_read})
             data, checksums[name] = _read_rows(source, entry, kept[name], crc32)
         shape = [kept[name], *entry.shape[1:]] if entry.shape else []
         arrays[name] = np.ndarray(shape, _DTYPES[entry.dtype], data, start if data is pages else 0)
