@@ -1,7 +1,7 @@
 """What a container, a batch job or ``ulimit`` lets this process use.
 
-joblib reads the CPU quota too, but not the memory limit, and only at the top of the hierarchy,
-which misses systemd's and Slurm's. It also takes about as long to import as NumPy.
+No library does this job. psutil knows nothing of control groups. loky and joblib read no memory
+limit, and only the top group's CPU quota, which misses one that systemd sets on a service or user.
 """
 
 import math

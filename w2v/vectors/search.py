@@ -36,8 +36,9 @@ class Search:
     def scale(self) -> Floats:
         """One over the length of each row.
 
-        faiss.normalize_L2 and PyTorch write to an array that is read-only, so the rows are measured
-        again if a sample of them has changed.
+        faiss.normalize_L2 rescales every row even of a read-only array, so the rows are measured
+        again if a sample of them has changed. A write to only a few rows goes unseen: to see it,
+        every query would have to measure the whole matrix.
         """
         sample = self._sample.tobytes()
         if self._measured is None or self._measured[0] != sample:

@@ -78,7 +78,10 @@ def join_world(launched: int, threads: int | None) -> Iterator[Team]:
 
 
 def _explain_binding(comm: MPI.Intracomm, threads: int | None) -> None:
-    """Say why cores will lie idle. Open MPI, for one, binds each rank to one core by default."""
+    """Say why cores will lie idle. Open MPI, for one, binds each rank to one core by default.
+
+    The binding stays, since a rank cannot tell that default from one that keeps jobs apart.
+    """
     ranks = comm.allgather((MPI.Get_processor_name(), _own_cores(), _offered_cores()))
     for host, cores, offered in {rank[0]: rank for rank in ranks}.values():
         used = len(set().union(*(theirs for name, theirs, _ in ranks if name == host)))
