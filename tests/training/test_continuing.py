@@ -224,3 +224,11 @@ def test_mistakes_are_named_before_reading(options, error, message):
     old = w2v.WordVectors(["cat", "dog", "elk"], np.eye(3))
     with pytest.raises(error, match=message):
         w2v.train(map(pytest.fail, ["the corpus was read"]), **{"start_from": old} | options)
+
+
+@pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax"])
+def test_glove_goes_on_from_the_long_vectors_of_cbow(objective):
+    text = ["a b c d e"] * 30
+    old = w2v.train(text, objective=objective)
+    assert np.linalg.norm(old.matrix, axis=1).max() > 10
+    assert w2v.train(text, start_from=old, mode="glove").history[-1] < 0.01

@@ -18,7 +18,7 @@ from w2v.training.tables import Tables
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
 
-BACKGROUND_TOKENS = 300_000  # how much of the old text the noise and the subsampling remember
+BACKGROUND_TOKENS = 30_000  # how much of the old text the noise and the subsampling remember
 LOWEST_COUNT = 5  # assumed for the last word of vectors that come without counts
 
 # Without the old W_out, a little text cannot train a new word well. So its vector is first

@@ -24,6 +24,8 @@ from w2v.training.mpi.team import Team
 if TYPE_CHECKING:
     from w2v.training.checkpoint import Checkpoint
 
+FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
+
 
 class Plan:
     """Refuses at once whatever can be known to fail, since reading a corpus may take hours.
@@ -103,9 +105,14 @@ class Plan:
         targets.require_room(sizes, saved_often=checkpoint)
 
     def settings_for(self, corpus: Corpus) -> Settings:
-        # An update gets the epochs of all the text so far: many more would overfit its few lines.
         n_tokens = corpus.n_tokens + (int(self.start.counts.sum()) if self.start else 0)
-        return complete(self.given, self._old, self._suggested, n_tokens, len(corpus.words))
+        settings = complete(self.given, self._old, self._suggested, n_tokens, len(corpus.words))
+        if self.given.epochs or self._suggested.get("epochs"):
+            return settings
+        # An update gets the epochs of all the text so far. A few lines get as little as half of
+        # them, since they begin among trained vectors and are soon overfitted.
+        size = min(corpus.n_tokens / n_tokens / FULL_UPDATE, 1)
+        return settings.replace(epochs=round(settings.epochs * (1 + size) / 2))
 
 
 def complete(

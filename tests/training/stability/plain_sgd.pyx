@@ -67,7 +67,7 @@ cdef class Word2Vec:
             add(&self.hidden[0], 1.0 / n, &self.w_in[inputs[i], 0], self.dim)
         if self.objective == "negative-sampling":
             self.logistic(centre, 1)
-            for i in range(self.negatives):
+            for _ in range(self.negatives):
                 self.drawn = (self.drawn + 1) % self.noise.shape[0]
                 if self.noise[self.drawn] != centre:
                     self.logistic(self.noise[self.drawn], 0)
@@ -81,7 +81,8 @@ cdef class Word2Vec:
         for i in range(n):
             add(&self.w_in[inputs[i], 0], 1, &self.error[0], self.dim)
 
-    def train(self, const int[:, ::1] lines, bint cbow, int window, shrink, int epochs, double rate):
+    def train(self, int[:, ::1] lines, bint cbow, int window, shrink, int epochs, double rate):
+        """Return the last epoch's mean loss."""
         cdef int[::1] context = np.zeros(lines.shape[1], np.intc)
         cdef int[:, ::1] reaches
         cdef int epoch, line, at, i, n, reach, samples = 0
@@ -117,12 +118,15 @@ def glove(double[:, ::1] counts, int dim, int epochs, double rate, double x_max)
         loss = 0
         for word[0], word[1] in rng.permutation(np.argwhere(counts)).tolist():
             residual = dot(&rows[0, word[0], 0], &rows[1, word[1], 0], dim)
-            residual += rows[0, word[0], dim] + rows[1, word[1], dim] - log(counts[word[0], word[1]])
+            residual += rows[0, word[0], dim] + rows[1, word[1], dim]
+            residual -= log(counts[word[0], word[1]])
             error = min(counts[word[0], word[1]] / x_max, 1) ** 0.75 * residual
             loss += error * residual / 2
             for d in range(dim + 1):
                 for side in range(2):
-                    gradient[side] = error * (rate * rows[1 - side, word[1 - side], d] if d < dim else 1)
+                    gradient[side] = error
+                    if d < dim:  # the last number of a row is its bias
+                        gradient[side] *= rate * rows[1 - side, word[1 - side], d]
                 for side in range(2):
                     rows[side, word[side], d] -= gradient[side] / sqrt(squares[side, word[side], d])
                     squares[side, word[side], d] += gradient[side] * gradient[side]

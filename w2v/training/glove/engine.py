@@ -18,6 +18,7 @@ from w2v.training.tables import Tables
 
 MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread
 SAMPLE_CELLS = 4096  # from which the starting loss is estimated
+SAFE_SQUARE = 20  # the squared length of rows at which the usual rate of 0.05 just hits its mark
 WILD_FACTOR, WILD_MARGIN = 4, 0.5  # how far above its start a sound run's loss may rise
 
 
@@ -69,6 +70,12 @@ class GloVeEngine:
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
         if self._epoch < 0:  # only now do the tables hold any old vectors or checkpoint
             self._starting_loss = self._estimate_loss()
+        if epoch == step == 0:
+            # A step changes a score by rate * |row|^2 * residual. The rows of another method may
+            # be so long that this overshoots, so W_out then begins at a lower pace.
+            w_in = self.tables.input
+            squares = float(np.einsum("ij,ij->i", w_in, w_in).mean())
+            self._paces[len(w_in) :] /= max(1, squares / SAFE_SQUARE)
         if epoch != self._epoch:
             self._epoch, self._order = epoch, self._blocks.order(epoch)
         totals = self._run_tasks(self._blocks.tasks(self._order[step]))
