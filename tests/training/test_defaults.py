@@ -30,6 +30,11 @@ def test_a_little_more_text_changes_no_default_by_much(mode):
             assert np.abs(np.diff(np.log([value or 1 for value in values]))).max() < 0.1, name
 
 
+@pytest.mark.parametrize(("table", "exponent"), [(None, 0.3), ("sum", 0.3), ("input", 0.75)])
+def test_only_the_sum_gets_a_low_noise_exponent(table, exponent):
+    assert complete(Settings(table=table), {}, {}, 10**7, 10**5).noise_exponent == exponent
+
+
 def test_a_number_as_the_table_weighs_the_output_vectors(tmp_path):
     alone, part = (w2v.train(BASKETS, table=table, epochs=5) for table in ("input", 0.25))
     np.testing.assert_array_equal(alone.matrix + alone.record.arrays["output"] / 4, part.matrix)

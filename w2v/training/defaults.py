@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.settings import TABLES, Objective, Settings
+from w2v.settings import TABLES, Objective, Settings, output_weight
 
 Row = tuple[float, ...]
 
@@ -30,8 +30,9 @@ SUBSAMPLE_POWER = (0,    -3,   -3,   -3.6, -3.8,  -4,   -4)  # of ten
 OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 # A low exponent draws rare words as noise more often, which keeps them from crowding in among the
 # neighbours of common words. A short text has too little to say about them for that to help.
-NOISE_EXPONENT =  (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.75)
+SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
 # fmt: on
+INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
 
 
 def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
@@ -57,9 +58,12 @@ def _word2vec(
     fixed: Settings, n_tokens: int, vocab_size: int, window: int, negatives: int, rates: Row
 ) -> dict[str, Any]:
     tuned = fixed.objective == Objective.NEGATIVE_SAMPLING
-    noise = {"negative_num": negatives, "noise_exponent": round(_at(n_tokens, NOISE_EXPONENT), 2)}
     rate = round(_at(n_tokens, rates), 3) if tuned else rates[-1]
     weight = round(_at(n_tokens, OUTPUT_WEIGHT), 2) if tuned else 0
+    if fixed.table is not None:
+        weight = output_weight(fixed.table)
+    exponent = INPUT_EXPONENT + weight * (_at(n_tokens, SUM_EXPONENT) - INPUT_EXPONENT)
+    noise = {"negative_num": negatives, "noise_exponent": round(exponent, 2)}
     # Among few words, such as a shop's items, only those far above the mean count as frequent.
     subsample = max(10 ** _at(n_tokens, SUBSAMPLE_POWER), 1 / vocab_size)
     return {
