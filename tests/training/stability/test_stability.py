@@ -141,3 +141,8 @@ def test_cbow_learns_from_windows_far_wider_than_the_vocabulary(vocab_size, wind
     options = {"window_size": window, "objective": objective, "epochs": 8, "embed_dim": 32}
     vectors = w2v.train(lines, **options, threads=1)
     assert np.mean([vectors.most_similar(key)[0][0] % 2 == key % 2 for key in vectors]) > 0.85
+
+
+def test_the_defaults_hold_on_a_long_text_of_two_words():
+    vectors = w2v.train(np.tile([0, 1] * 10, (400_000, 1)), epochs=1, threads=2)
+    assert np.abs(vectors.matrix).max() < 100

@@ -85,6 +85,11 @@ cdef never_inlined spread_errors(Pass* p, const Context* contexts, Py_ssize_t n)
     move(p, False, contexts, n)
 
 
+cdef inline bint is_repetitive(const Pass* p, Py_ssize_t n) noexcept nogil:
+    """Whether a window of n words may be full of repeats. A tiny vocabulary has just one stream."""
+    return n > NARROW_WINDOW or p.streams == 1
+
+
 cdef float mean_repeats(const Pass* p, const Context* context) noexcept nogil:
     """How often a word of the context occurs in it, on average over its places."""
     cdef const int32_t* words = p.words + (context.rows - p.inputs)
@@ -107,8 +112,8 @@ cdef never_inlined limit_errors(
     A word that occurs m times takes the error m times, so its context's mean moves by
     error * mean_repeats. The scores then change by |error|^2 * mean_repeats / (sum of |g|), on an
     average weighted by |g|, and that is held to MAX_SCORE_CHANGE. The g of context c belong to
-    the steps from first_steps[c] to first_steps[c + 1]. In a wide window, the mean also moves by
-    at most error * MAX_REPEATS.
+    the steps from first_steps[c] to first_steps[c + 1]. Where repeats may be the rule, the mean
+    also moves by at most error * MAX_REPEATS.
     """
     cdef Py_ssize_t c, d, width = p.view.width, size = vectors_for(SLOTS)
     cdef vf* error
@@ -121,7 +126,7 @@ cdef never_inlined limit_errors(
         for d in range(first_steps[c] * size, first_steps[c + 1] * size):
             allowed += <float>MAX_SCORE_CHANGE * magnitude(p.g[d])
         most = sum_lanes(allowed) / max(sum_lanes(squares), <float>1e-30)  # of mean_repeats
-        if contexts[c].n > NARROW_WINDOW:
+        if is_repetitive(p, contexts[c].n):
             most = min(most, <float>MAX_REPEATS)
         if most < contexts[c].n:  # if not, all its words may be the same, which saves counting
             share = most / mean_repeats(p, contexts + c)

@@ -79,7 +79,8 @@ cdef never_inlined cbow_pass(Pass* p) noexcept nogil:
     cdef Context contexts[MAX_STREAMS]
     cdef Py_ssize_t first_steps[MAX_STREAMS + 1]
     cdef Step* step
-    cdef Py_ssize_t w = 0, n, s, first, n_steps, most_words, batch = 2 * p.streams
+    cdef Py_ssize_t w = 0, n, s, first, n_steps, most_words
+    cdef Py_ssize_t batch = 2 * p.streams if p.streams > 1 else 1  # few words repeat as negatives
     first_steps[0] = 0
     while w < p.n_windows:
         look_ahead(p, w)
@@ -100,7 +101,7 @@ cdef never_inlined cbow_pass(Pass* p) noexcept nogil:
         while first < n_steps:
             cbow_batch(p, first, min(batch, n_steps - first), rate_at(p, w))
             first += batch
-        if most_words > NARROW_WINDOW or rate_at(p, w) * most_words * n_steps > SAFE_LOAD * n:
+        if is_repetitive(p, most_words) or rate_at(p, w) * most_words * n_steps > SAFE_LOAD * n:
             limit_errors(p, contexts, n, first_steps)
         spread_errors(p, contexts, n)
         w += p.streams
