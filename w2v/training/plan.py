@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,8 +79,8 @@ class Plan:
     def read(self, source: Source) -> tuple[Corpus, TextRules]:
         """Read ``source``, and refuse words that the old vectors or the output cannot take."""
         given, start = self.given, self.start
-        for target in self._targets:
-            _check_apart(target, source.paths)
+        if self._targets:
+            _check_apart(self._targets, source.paths)
         corpus, rules = self.team.read(
             source,
             **Settings(**self._suggested).of(TEXT) | given.of(TEXT),
@@ -147,14 +148,15 @@ def complete(
     return settings
 
 
-def _check_apart(target: Path, paths: Sequence[formats.StrPath]) -> None:
-    """Refuse a target that is the corpus or lies in it, under any name."""
+def _check_apart(written: Sequence[Path], paths: Sequence[formats.StrPath]) -> None:
+    """Refuse a file to be written that is the corpus or lies in it, under any name."""
     for path in map(os.fsdecode, paths):
-        if any(map(target.is_relative_to, _places(os.path.realpath(path), set()))):
-            raise ValueError(
-                f"{target} would replace, or later be read as, text of the corpus {path}; "
-                "write somewhere else"
-            )
+        for place, target in product(_places(os.path.realpath(path), set()), written):
+            if target.is_relative_to(place):
+                raise ValueError(
+                    f"{target} would replace, or later be read as, text of the corpus {path}; "
+                    "write somewhere else"
+                )
 
 
 def _places(path: str, seen: set[str]) -> Iterator[str]:
