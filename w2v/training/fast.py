@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Doubles, Floats, Int32s
+from w2v._arrays import Doubles, Floats, Int32s, Int64s
 from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
@@ -46,6 +46,8 @@ class FastEngine:
     A row whose ``mobility`` is below 1 takes only that share of its changes.
     ``tree`` is the Huffman tree that W_out was trained with before, if any.
     ``corpus`` is one of ``shares`` parts of the text, which other engines train side by side.
+    With ``document_ends``, their places in ``corpus.ids``, documents predict their words. Their
+    rows of W_in follow those of the words.
     """
 
     def __init__(
@@ -57,13 +59,14 @@ class FastEngine:
         mobility: Floats | None = None,
         tree: Int32s | None = None,
         shares: int = 1,
+        document_ends: Int64s | None = None,
     ) -> None:
         self.tables, self._config = tables, config
-        self.tree = tree
+        self.tree, self._document_ends = tree, document_ends
         if config.objective == Objective.HIERARCHICAL_SOFTMAX and tree is None:
             self.tree = _targets.huffman_tree(corpus.counts)
         n_ids, vocab_size = len(corpus.ids), len(corpus.counts)
-        softmax, cbow = config.objective == Objective.SOFTMAX, config.mode == Mode.CBOW
+        softmax, cbow = config.objective == Objective.SOFTMAX, config.mode != Mode.SKIP_GRAM
         negatives = 0 if softmax or self.tree is not None else config.negative_num
         if self.tree is not None:
             lengths = _targets.path_lengths(self.tree)
@@ -133,6 +136,7 @@ class FastEngine:
             negatives=negatives,
             portion=portion,
             spacing=order.NOISE_SPACING[streams],
+            document_ends=self._document_ends,
         )
 
     def state(self) -> dict[str, NDArray[Any]]:

@@ -13,6 +13,7 @@ cdef class Chunk:
     # The words that subsampling kept, piece after piece. Each piece comes with the words just
     # outside it, which are context but not centres.
     cdef int32_t[::1] words
+    cdef int32_t[::1] inputs  # the input row at each place: `words` itself, except in doc2vec
     cdef int size
     # The windows in the order of training: the first of each stream, then the second, and so on.
     cdef Window* windows
@@ -25,6 +26,7 @@ cdef class Chunk:
 
 cdef class Sampler:
     cdef const int32_t[::1] ids
+    cdef const int64_t[::1] document_ends
     cdef const uint32_t[::1] keep
     cdef const uint32_t[:, ::1] alias
     cdef uint64_t seed, jump

@@ -44,6 +44,7 @@ cdef class Chunk:
         n_windows = sampler.pieces * longest_piece + sampler.streams
         portions = (2 * <int64_t>sampler.margin - 1) // sampler.portion + 1
         self.words = np.empty(sampler.pieces * (longest_piece + 2 * sampler.margin) + 2, np.int32)
+        self.inputs = self.words if sampler.document_ends is None else self.words.copy()
         self.noise = np.empty(n_windows * portions + sampler.negatives * sampler.spacing, np.int32)
         self.room = np.empty((2, n_windows, sizeof(Window) // 4), np.int32)
         self.windows, self.whole = <Window*>&self.room[0, 0, 0], <Window*>&self.room[1, 0, 0]
@@ -72,11 +73,13 @@ cdef class Sampler:
     `alias` is the noise distribution from `alias_table`. Each `portion` of a window's context
     words has negatives of its own: negative k of portion q is the chunk's noise word number
     window.noise + q * streams + k * spacing.
+
+    With `document_ends`, a window's one input is its document's row; see documents.pxi.
     """
 
     def __init__(
         self, ids, keep, alias, uint64_t seed, *, n_chunks, pieces, jump, streams, window, margin,
-        shrink, negatives, portion, spacing
+        shrink, negatives, portion, spacing, document_ends=None
     ):
         if not 1 <= streams <= MAX_STREAMS:
             raise ValueError(f"there must be 1 to {MAX_STREAMS} streams, not {streams}")
@@ -84,6 +87,7 @@ cdef class Sampler:
         self.n_chunks, self.pieces, self.jump, self.streams = n_chunks, pieces, jump, streams
         self.window, self.margin, self.shrink = window, margin, shrink
         self.negatives, self.portion, self.spacing = negatives, portion, spacing
+        self.document_ends = document_ends
 
     def samples(self, epoch, number):
         """List a chunk's (centre, context words, negatives), one for each portion of a window."""
@@ -91,10 +95,11 @@ cdef class Sampler:
         cdef Window window
         self.draw(chunk, epoch, number)
         words, noise = np.asarray(chunk.words).tolist(), np.asarray(chunk.noise).tolist()
+        inputs = np.asarray(chunk.inputs).tolist()
         samples = []
         for window in chunk.windows[:chunk.n_windows]:
             at = window.centre
-            context = words[at - window.left:at] + words[at + 1:at + 1 + window.right]
+            context = inputs[at - window.left:at] + inputs[at + 1:at + 1 + window.right]
             for q, start in enumerate(range(0, len(context), self.portion)):
                 first = window.noise + q * self.streams
                 negatives = noise[first:first + self.negatives * self.spacing:self.spacing]
@@ -118,7 +123,10 @@ cdef class Sampler:
             while at < stop:
                 prefetch_to_read(&self.ids[at])
                 at += IDS_PER_CACHE_LINE
-            self.add_piece(chunk, epoch, turn)
+            if self.document_ends is None:
+                self.add_piece(chunk, epoch, turn)
+            else:
+                add_document_piece(self, chunk, epoch, turn)
         self.deal_windows(chunk, random_bits(key_for(self.seed, epoch, WINDOW), number))
         self.draw_noise(
             &chunk.noise[0], chunk.noise_size, random_bits(key_for(self.seed, epoch, NOISE), number)
@@ -206,6 +214,9 @@ cdef class Sampler:
                 noise[i] = other ^ ((other ^ bucket) & -own)
             drawn[i & (AHEAD - 1)] = scale(random_bits(key, i + AHEAD), n_words)
             prefetch_to_read(alias + 2 * (drawn[i & (AHEAD - 1)] >> 32))
+
+
+include "documents.pxi"
 
 
 def fill_uniform(float[:, :] rows, Py_ssize_t first_row, uint64_t seed, float limit):

@@ -172,11 +172,11 @@ cdef class Rounds:
 cdef void mark_rows(const Pass* p, Chunk chunk) noexcept nogil:
     cdef View view = p.view[0]
     cdef Py_ssize_t i, outputs = p.first_output
-    cdef const int32_t* words = p.words
+    cdef const int32_t* inputs = &chunk.inputs[0]
     cdef const int32_t* noise = &chunk.noise[0]
     cdef int32_t link
     for i in range(chunk.size):
-        mark(&view, words[i])
+        mark(&view, inputs[i])
     if p.objective == NEGATIVE_SAMPLING:
         for i in range(chunk.n_windows):
             mark(&view, outputs + centre_of(p, i))
@@ -201,7 +201,7 @@ cdef void locate_rows(Pass* p, Chunk chunk, int lead) noexcept nogil:
     cdef Window window
     p.n_windows = chunk.n_windows
     for i in range(chunk.size):
-        p.inputs[i] = find_row(&view, p.words[i])
+        p.inputs[i] = find_row(&view, chunk.inputs[i])
     for i in range(chunk.noise_size):
         p.noise[i] = find_row(&view, outputs + noise[i])
     for i in range(p.n_windows):
