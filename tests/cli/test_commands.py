@@ -41,6 +41,7 @@ def test_analogy(run, method):
     command = "analogy", "m.w2v", "man", "king", "woman", "--method", method, "--json"
     expected = w2v.load("m.w2v").analogy("man", "king", "woman", method=method, within=4)[0][1]
     assert json.loads(run(*command, "--within", "4")[1]) == [{"word": "queen", "score": expected}]
+    assert json.loads(run(*command, "--within", "4", "--exclude", "queen", "yeti")[1]) == []
 
 
 def test_integer_keys_can_be_typed(run):

@@ -45,6 +45,7 @@ def _add_ranking(parser: Parser) -> None:
     add = parser.add_argument
     add("-k", "--top-k", type=int, default=10, metavar="K", help="words to list (default: 10)")
     add("--within", type=int, metavar="N", help="answer only with the N most frequent words")
+    add("--exclude", metavar="WORD", nargs="+", action="extend", help="words to leave out")
     add_json(parser)
 
 
@@ -52,7 +53,11 @@ def similar(args: Namespace) -> None:
     vectors = load_model(args)
     added, subtracted = keys_of(vectors, args.words), keys_of(vectors, args.negative or [])
     ranking = vectors.most_similar(
-        positive=added, negative=subtracted, top_k=args.top_k, within=args.within
+        positive=added,
+        negative=subtracted,
+        top_k=args.top_k,
+        within=args.within,
+        exclude=keys_of(vectors, args.exclude or []),
     )
     _print_ranking(ranking, args.json)
 
@@ -60,7 +65,10 @@ def similar(args: Namespace) -> None:
 def analogy(args: Namespace) -> None:
     vectors = load_model(args)
     a, b, c = keys_of(vectors, (args.a, args.b, args.c))
-    ranking = vectors.analogy(a, b, c, args.top_k, method=args.method, within=args.within)
+    exclude = keys_of(vectors, args.exclude or [])
+    ranking = vectors.analogy(
+        a, b, c, args.top_k, method=args.method, within=args.within, exclude=exclude
+    )
     _print_ranking(ranking, args.json)
 
 

@@ -4,7 +4,7 @@
 ``(scores, rows)``, with the worst at its root; of two equal scores the later row is the worse.
 """
 
-from libc.math cimport fabsf, isfinite, sqrt
+from libc.math cimport INFINITY, fabsf, isfinite, sqrt
 from libc.stdint cimport int64_t
 
 import numpy as np
@@ -41,11 +41,28 @@ cdef inline void offer(Heap heap, float score, int64_t row) noexcept nogil:
     heap.scores[at], heap.rows[at] = score, row
 
 
+cdef inline bint holds(
+    const int64_t[::1] rows, Py_ssize_t start, Py_ssize_t stop, int64_t row
+) noexcept nogil:
+    cdef Py_ssize_t middle
+    while start < stop:
+        middle = (start + stop) // 2
+        if rows[middle] == row:
+            return True
+        if rows[middle] < row:
+            start = middle + 1
+        else:
+            stop = middle
+    return False
+
+
 def keep_nearest(
-    const float[:, ::1] dots, const float[::1] scale, int64_t first,
+    const float[:, ::1] dots, const float[::1] scale, int64_t first, const int64_t[::1] listed,
+    const int64_t[::1] banned, const int64_t[::1] starts, Py_ssize_t first_query,
     float[:, ::1] scores, int64_t[:, ::1] rows,
 ):
     """Offer ``dots[q, i] * scale[i]`` to query ``q``'s heap, as candidate ``first + i``."""
+    cdef int64_t row
     cdef Py_ssize_t q, block, start, i, n = dots.shape[1]
     cdef const float* dot
     cdef const float* factor = &scale[0]
@@ -65,7 +82,12 @@ def keep_nearest(
                     if not hits:
                         continue
                 for i in range(start, min(start + BLOCK, n)):
-                    offer(heap, dot[i] * factor[i], first + i)
+                    if dot[i] * factor[i] > heap.scores[0]:
+                        row = first + i if listed is None else listed[first + i]
+                        if not holds(banned, 0, starts[0], row) and not holds(
+                            banned, starts[first_query + q], starts[first_query + q + 1], row
+                        ):
+                            offer(heap, dot[i] * factor[i], row)
 
 
 cdef inline float cos_add(float a, float b, float c) noexcept nogil:
@@ -161,16 +183,22 @@ def cosine(const float[::1] x, const float[::1] y):
     return cosine_of(&x[0], &y[0], x.shape[0])
 
 
-def cosines(
-    const float[:, ::1] queries, const float[:, ::1] matrix, const int64_t[:, ::1] rows,
-    double[:, ::1] out,
+def exact_scores(
+    const float[:, ::1] queries, const float[:, ::1] matrix, const float[::1] bias,
+    const int64_t[:, ::1] rows, double[:, ::1] out,
 ):
-    """Set ``out[q, i]`` to the cosine of ``queries[q]`` and ``matrix[rows[q, i]]``."""
-    cdef Py_ssize_t q, i
+    """Set ``out[q, i]`` to the score of ``matrix[rows[q, i]]`` for ``queries[q]``."""
+    cdef Py_ssize_t q, i, row, dim = matrix.shape[1]
     with nogil:
         for q in range(rows.shape[0]):
             for i in range(rows.shape[1]):
-                out[q, i] = cosine_of(&queries[q, 0], &matrix[rows[q, i], 0], matrix.shape[1])
+                row = rows[q, i]
+                if row < 0:
+                    out[q, i] = -INFINITY
+                elif bias is None:
+                    out[q, i] = cosine_of(&queries[q, 0], &matrix[row, 0], dim)
+                else:
+                    out[q, i] = dot(&queries[q, 0], &matrix[row, 0], dim) + bias[row]
 
 
 def mean_rows(

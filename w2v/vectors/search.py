@@ -1,6 +1,8 @@
-"""Exact search by cosine over the rows of a matrix, a tile at a time and with no copy of it."""
+"""Exact search over the rows of a matrix, a tile at a time and with no copy of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +25,33 @@ _LARGEST_SQUARE = 1e76  # the products of a longer vector would overflow float32
 _SHORTEST = 1e-38  # stands in for a length of zero, and its inverse still fits float32
 
 
-class Search:
-    """A read-only matrix and the lengths of its rows. ``keys`` only name rows in errors."""
+class Excluded(NamedTuple):
+    """The rows that may not be answers, as runs that are each in rising order.
 
-    def __init__(self, matrix: Floats, keys: Sequence[object]) -> None:
+    ``rows[:starts[0]]`` are for all queries, and ``rows[starts[q]:starts[q + 1]]`` for query q.
+    """
+
+    rows: Int64s
+    starts: Int64s
+
+    @classmethod
+    def of(cls, each: Sequence[Collection[int]], common: Collection[int] = ()) -> "Excluded":
+        runs = [common, *each]
+        rows = list(chain.from_iterable(map(sorted, runs)))
+        return cls(np.array(rows, np.int64), np.array([*accumulate(map(len, runs))], np.int64))
+
+
+class Search:
+    """A read-only matrix and the lengths of its rows. ``keys`` only name rows in errors.
+
+    A row's score is its cosine to the query or, given a ``bias``, ``query . row + bias[row]``.
+    A row whose bias is minus infinity is never an answer.
+    """
+
+    def __init__(self, matrix: Floats, keys: Sequence[object], bias: Floats | None = None) -> None:
         self.matrix = matrix
         self.keys = keys
+        self.bias = bias
         self._sample = matrix[:: len(matrix) // _SAMPLE_ROWS + 1, 0]
         self._measured: tuple[bytes, Floats] | None = None
 
@@ -71,20 +94,33 @@ class Search:
         """Raise ValueError, naming the word, if any vector is not finite."""
         _ = self.scale
 
-    def nearest(self, queries: Floats, k: int, candidates: Candidates) -> tuple[Int64s, Doubles]:
-        """Find the ``k`` nearest rows to each query, and their cosines, best first.
+    def nearest(
+        self, queries: Floats, k: int, candidates: Candidates, excluded: Excluded | None = None
+    ) -> tuple[Int64s, Doubles]:
+        """Find the ``k`` best rows for each query, and their scores, best first.
 
-        The winners' cosines are computed again in float64, so that they do not depend on the
-        BLAS or on the other queries.
+        Where too few are left, the last rows are -1. The winners' scores are computed again in
+        float64, so that they do not depend on the BLAS or on the other queries.
         """
-        scores, rows = _heaps(len(queries), k, candidates)
-        cosines = np.empty(rows.shape)
-        if rows.size:
-            for first, dots, scale in self._tiles(queries, candidates):
-                _search.keep_nearest(dots, scale, first, scores, rows)
-            rows = rows if isinstance(candidates, range) else candidates[rows]
-            _search.cosines(queries, self.matrix, rows, cosines)
-        return _best_first(rows, cosines)
+        rough, rows = _heaps(len(queries), k, candidates)
+        scores = np.empty(rows.shape)
+        if not rows.size:
+            return rows, scores
+        banned, starts = excluded or Excluded.of([()] * len(queries))
+        listed = None if isinstance(candidates, range) else candidates
+        scale, bias = self.scale, self.bias
+        for start in range(0, len(queries), QUERIES):
+            at = slice(start, start + QUERIES)
+            batch = _search.unit(queries[at]) if bias is None else queries[at]
+            for first, tile, dots in self._tiles(batch, candidates):
+                if bias is not None:
+                    dots += bias[tile]
+                factors = scale[tile] if bias is None else np.ones(dots.shape[1], np.float32)
+                _search.keep_nearest(
+                    dots, factors, first, listed, banned, starts, start, rough[at], rows[at]
+                )
+        _search.exact_scores(queries, self.matrix, bias, rows, scores)
+        return _best_first(rows, scores)
 
     def analogies(
         self, questions: Int64s, k: int, candidates: Candidates, multiply: bool
@@ -98,17 +134,18 @@ class Search:
         if rows.size:
             words, inverse = np.unique(questions.ravel(), return_inverse=True)
             positions = inverse.astype(np.int64).reshape(-1, 3)
-            for first, dots, scale in self._tiles(self.matrix[words], candidates):
-                dots *= scale
+            scale = self.scale
+            for first, tile, dots in self._tiles(_search.unit(self.matrix[words]), candidates):
+                dots *= scale[tile]
                 _search.keep_analogies(dots, positions, multiply, first, scores, rows)
             rows = rows if isinstance(candidates, range) else candidates[rows]
         return _best_first(rows, scores.astype(np.float64))
 
     def _tiles(
         self, queries: Floats, candidates: Candidates
-    ) -> Iterator[tuple[int, Floats, Floats]]:
-        """Yield each tile's first candidate, dot products with the unit queries, and scale."""
-        directions, size = _search.unit(queries), len(candidates)
+    ) -> Iterator[tuple[int, slice | Int64s, Floats]]:
+        """Yield each tile's first candidate, its rows, and their dot products with the queries."""
+        size = len(candidates)
         few = len(queries) <= _FEW_QUERIES
         if isinstance(candidates, range) and len(queries) == 1:
             step = TILE
@@ -118,18 +155,18 @@ class Search:
         for first in range(0, size, step):
             span = slice(first, min(first + step, size))
             rows = span if isinstance(candidates, range) else candidates[span]
-            block, scale = self.matrix[rows], self.scale[rows]
+            block = self.matrix[rows]
             dots = room[: len(queries) * len(block)].reshape(len(queries), -1)
             if few:
-                np.matmul(block, directions[:, :, None], out=dots[:, :, None])
+                np.matmul(block, queries[:, :, None], out=dots[:, :, None])
             else:
-                np.matmul(directions, block.T, out=dots)
-            yield first, dots, scale
+                np.matmul(queries, block.T, out=dots)
+            yield first, rows, dots
 
 
 def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Int64s]:
     shape = (n_queries, min(k, len(candidates)))
-    return np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
+    return np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int64)
 
 
 def _best_first(rows: Int64s, scores: Doubles) -> tuple[Int64s, Doubles]:

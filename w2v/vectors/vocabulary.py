@@ -1,6 +1,7 @@
 """From keys to row numbers, and help when a key is missing."""
 
 import re
+import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -8,6 +9,7 @@ from itertools import islice, repeat
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v._arrays import Int64s
 from w2v._checks import HOW_TO_CONVERT, whole_number
@@ -81,11 +83,20 @@ class Vocabulary:
         self.keys, self.counts, self.rules = keys, counts, rules
         self.hashed: dict[Any, int] = {}  # ``rows``, once something has needed them
         self._scans = 0
+        self._frozen: dict[int, tuple[object, Int64s]] = {}  # by the id of a living frozenset
+        self._most_frequent = np.empty(0, np.int64)  # the last that were asked for
 
     @cached_property
     def words(self) -> Words:
         self.keys = self.keys if isinstance(self.keys, Words) else Words(self.keys)
         return self.keys
+
+    @cached_property
+    def as_array(self) -> NDArray[Any]:
+        """The keys, and after them what stands for row -1, which is no word."""
+        if all(type(key) is int and -(2**63) <= key < 2**63 for key in self.words):
+            return np.array([*self.words, -1], np.int64)
+        return np.array([*self.words, None], object)
 
     @property
     def rows(self) -> dict[Any, int]:
@@ -134,12 +145,22 @@ class Vocabulary:
     def candidates(self, within: Within) -> Candidates:
         if within is None:
             return range(len(self.keys))
+        if isinstance(within, frozenset):  # it cannot change, so its rows are kept while it lives
+            frozen, name = self._frozen, id(within)
+            if name not in frozen:
+                frozen[name] = weakref.ref(within, lambda _: frozen.pop(name)), self._listed(within)
+            return frozen[name][1]
         if isinstance(within, Iterable):
-            return np.array(sorted(set(map(self.row, many(within, "within")))), np.int64)
+            return self._listed(within)
         n = whole_number("within", within, 1)
         if n >= len(self.keys) or self._by_frequency is None:
             return range(min(n, len(self.keys)))
-        return np.sort(self._by_frequency[:n])
+        if len(rows := self._most_frequent) != n:
+            rows = self._most_frequent = np.sort(self._by_frequency[:n])
+        return rows
+
+    def _listed(self, within: Iterable[Key]) -> Int64s:
+        return np.array(sorted(set(map(self.row, many(within, "within")))), np.int64)
 
     @cached_property
     def _by_frequency(self) -> Int64s | None:

@@ -7,20 +7,22 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from w2v import formats
-from w2v._arrays import Doubles, Floats, Int64s, read_only, row_blocks
+from w2v._arrays import Floats, Int64s, read_only, row_blocks
 from w2v._checks import HOW_TO_CONVERT, one_of, true_or_false, whole_number
 from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
-from w2v.vectors.search import NOT_FINITE, QUERIES, Search
+from w2v.vectors.rankings import Exclude, Found, Ranking, Rankings, exclusions, rank
+from w2v.vectors.search import NOT_FINITE, Search
+from w2v.vectors.terms import Term, Weighted, weighted_terms
 from w2v.vectors.texts import Text, mean_vectors
 from w2v.vectors.vocabulary import (
     KEY_TYPES,
@@ -37,10 +39,7 @@ if TYPE_CHECKING:
 
     from w2v.vectors.evaluation import AnalogyScore, PairScore
 
-Term = Key | NDArray[Any] | Sequence[float]
-"""A word, or a vector."""
 Scoring = Literal["3cosadd", "3cosmul"]
-Ranking = list[tuple[Key, float]]
 
 
 class WordVectors(Mapping[Key, Floats]):
@@ -177,48 +176,76 @@ class WordVectors(Mapping[Key, Floats]):
 
     def most_similar(
         self,
-        query: Term | None = None,
+        query: Term | Weighted | None = None,
         top_k: int = 10,
         *,
-        positive: Iterable[Term] = (),
-        negative: Iterable[Term] = (),
+        positive: Iterable[Term | Weighted] = (),
+        negative: Iterable[Term | Weighted] = (),
         within: Within = None,
+        exclude: Iterable[Key] = (),
     ) -> Ranking:
         """List the ``top_k`` nearest words and their cosines, leaving out the words asked about.
 
         The target is ``query``, plus the ``positive`` terms, minus the ``negative`` ones. Words
-        count with length 1, and vectors as they are. ``within`` restricts the answers to that
-        many of the most frequent words, or to a list of words.
+        count with length 1 and vectors as they are, times the weight in ``(term, weight)``.
+        ``within`` restricts the answers to that many of the most frequent words, or to a list of
+        words, which is looked up only once if it is a frozenset. ``exclude`` lists more words to
+        leave out.
         """
-        added = [] if query is None else [self._term(query)]
-        added += map(self._term, many(positive, "positive"))
-        terms = added + [self._term(term) for term in many(negative, "negative")]
-        if not terms:
-            raise ValueError("most_similar needs a word, a vector, or positive= or negative= terms")
-        if len(added) == len(terms) == 1:
-            target = terms[0][0]
-        else:
-            parts = [v if row is None else _search.unit(v[None])[0] for v, row in terms]
-            weights = [(1 if i < len(added) else -1) / len(terms) for i in range(len(terms))]
-            target = np.array(weights, np.float32) @ np.array(parts)
-        asked = {row for _, row in terms}
-        k = whole_number("top_k", top_k, 0) + len(asked)
-        rows, cosines = self._search.nearest(target[None], k, self._vocabulary.candidates(within))
-        return self._ranking(rows[0], cosines[0], asked, top_k)
+        terms = weighted_terms(query, positive, negative, self._vocabulary, self.embed_dim)
+        target, asked = np.zeros(self.embed_dim), []
+        for term, weight in terms:
+            vector, row = self._term(term)
+            if row is not None:
+                asked.append(row)
+            if len(terms) > 1 and isinstance(term, KEY_TYPES):
+                vector = _search.unit(vector[None])[0]
+            target += np.float64(weight) * vector
+        targets = target.astype(np.float32)[None]
+        found = rank(self._vocabulary, self._search, targets, [asked], top_k, within, exclude)
+        return found.lists()[0]
+
+    @overload
+    def most_similar_batch(
+        self,
+        queries: Iterable[Term],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        arrays: Literal[False] = False,
+    ) -> list[Ranking]: ...
+
+    @overload
+    def most_similar_batch(
+        self,
+        queries: Iterable[Term],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        arrays: Literal[True],
+    ) -> Rankings: ...
 
     def most_similar_batch(
-        self, queries: Iterable[Term], top_k: int = 10, *, within: Within = None
-    ) -> list[Ranking]:
-        """Give ``most_similar`` for each word or vector, many times faster than a loop."""
+        self,
+        queries: Iterable[Term],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        arrays: bool = False,
+    ) -> list[Ranking] | Rankings:
+        """Give ``most_similar`` for each word or vector, many times faster than a loop.
+
+        ``exclude`` is one list of words for all queries, or a list for each. With ``arrays`` the
+        result is ``(words, scores)``, two arrays with a row for each query.
+        """
+        form = Found.arrays if true_or_false("arrays", arrays) else Found.lists
         terms = [self._term(query) for query in many(queries, "queries")]
-        k, candidates = whole_number("top_k", top_k, 0) + 1, self._vocabulary.candidates(within)
-        rankings = []
-        for start in range(0, len(terms), QUERIES):
-            targets, asked = zip(*terms[start : start + QUERIES], strict=True)
-            found = self._search.nearest(np.array(targets), k, candidates)
-            for rows, cosines, row in zip(*found, asked, strict=True):
-                rankings.append(self._ranking(rows, cosines, {row}, top_k))
-        return rankings
+        targets = np.array([vector for vector, _ in terms], np.float32).reshape(-1, self.embed_dim)
+        asked = [() if row is None else (row,) for _, row in terms]
+        return form(rank(self._vocabulary, self._search, targets, asked, top_k, within, exclude))
 
     def analogy(
         self,
@@ -229,14 +256,21 @@ class WordVectors(Mapping[Key, Floats]):
         *,
         method: Scoring = "3cosadd",
         within: Within = None,
+        exclude: Iterable[Key] = (),
     ) -> Ranking:
         """Rank the answers to "``a`` is to ``b`` as ``c`` is to what?", leaving those three out."""
         if not _multiplies(method):
-            return self.most_similar(positive=(b, c), negative=(a,), top_k=top_k, within=within)
+            return self.most_similar(
+                positive=(b, c), negative=(a,), top_k=top_k, within=within, exclude=exclude
+            )
         asked = [self._vocabulary.row(word) for word in (a, b, c)]
-        k, candidates = whole_number("top_k", top_k, 0) + 3, self._vocabulary.candidates(within)
-        rows, scores = self._search.analogies(np.array([asked]), k, candidates, multiply=True)
-        return self._ranking(rows[0], scores[0], set(asked), top_k)
+        excluded = exclusions(self._vocabulary, [asked], exclude).rows
+        k, candidates = whole_number("top_k", top_k, 0), self._vocabulary.candidates(within)
+        rows, scores = self._search.analogies(
+            np.array([asked]), k + len(excluded), candidates, multiply=True
+        )
+        kept = np.flatnonzero(~np.isin(rows, excluded))[:k]
+        return Found(self._vocabulary, rows[:, kept], scores[:, kept]).lists()[0]
 
     def odd_one_out(self, words: Iterable[Key]) -> Key:
         """Pick, as it was given, the word that lies farthest from the mean direction of all."""
@@ -249,7 +283,9 @@ class WordVectors(Mapping[Key, Floats]):
             self._search.check()
         return words[int((directions @ centre).argmin())]
 
-    def predict_context(self, word: Key, top_k: int = 10) -> Ranking:
+    def predict_context(
+        self, word: Key, top_k: int = 10, *, within: Within = None, exclude: Iterable[Key] = ()
+    ) -> Ranking:
         """List the ``top_k`` words likeliest to occur near ``word``, with their probabilities.
 
         They describe the text as training saw it, after subsampling, and sum to 1 over all words.
@@ -257,11 +293,15 @@ class WordVectors(Mapping[Key, Floats]):
         """
         if not isinstance(word, KEY_TYPES):
             raise TypeError(f"predict_context takes one word, not {word!r:.60}")
-        k = min(whole_number("top_k", top_k, 0), len(self))
+        k = whole_number("top_k", top_k, 0)
         chances = stored_probabilities(self._record, self._vocabulary.row(word))
-        rows = np.flatnonzero(chances >= np.partition(chances, -k)[-k])
+        candidates = self._vocabulary.candidates(within)
+        rows = np.arange(len(candidates)) if isinstance(candidates, range) else candidates
+        rows = rows[~np.isin(rows, exclusions(self._vocabulary, [()], exclude).rows)]
+        if k < len(rows):
+            rows = rows[chances[rows] >= np.partition(chances[rows], -k)[-k]]
         rows = rows[np.argsort(-chances[rows], kind="stable")[:k]]
-        return self._ranking(rows, chances[rows], set(), k)
+        return Found(self._vocabulary, rows[None], chances[rows][None]).lists()[0]
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
@@ -393,10 +433,6 @@ class WordVectors(Mapping[Key, Floats]):
         if not np.isfinite(vector).all():
             raise ValueError(f"the query vector {NOT_FINITE}")
         return vector, None
-
-    def _ranking(self, rows: Int64s, scores: Doubles, asked: set[Any], top_k: int) -> Ranking:
-        keys, pairs = self._vocabulary.keys, zip(rows.tolist(), scores.tolist(), strict=True)
-        return [(keys[row], score) for row, score in pairs if row not in asked][:top_k]
 
 
 def _floats(values: ArrayLike) -> Floats:

@@ -1,0 +1,100 @@
+"""What every ranking query shares: which words may be answers, and the form of the result."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._arrays import Doubles, Floats, Int64s
+from w2v._checks import HOW_TO_CONVERT, whole_number
+from w2v.vectors.search import Excluded, Search
+from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, many
+
+Ranking = list[tuple[Key, float]]
+Exclude = Iterable[Key] | Iterable[Iterable[Key]]
+"""Words that no query of a batch may get as answers, or a list of such words for each query."""
+
+
+class Rankings(NamedTuple):
+    """A row of words and a row of scores for each query, best first.
+
+    Integer keys come as int64, and others as objects. Where a query has too few answers, its row
+    ends in scores of minus infinity, beside words of -1 or None.
+    """
+
+    words: NDArray[Any]
+    scores: Doubles
+
+
+class Found(NamedTuple):
+    """Row numbers and their scores for each query, best first, and -1 where there are no more."""
+
+    vocabulary: Vocabulary
+    rows: Int64s
+    scores: Doubles
+
+    def lists(self) -> list[Ranking]:
+        keys = self.vocabulary.keys
+        return [
+            [(keys[row], score) for row, score in zip(rows, scores, strict=True) if row >= 0]
+            for rows, scores in zip(self.rows.tolist(), self.scores.tolist(), strict=True)
+        ]
+
+    def arrays(self) -> Rankings:
+        return Rankings(self.vocabulary.as_array[self.rows], self.scores)
+
+
+def rank(
+    vocabulary: Vocabulary,
+    search: Search,
+    targets: Floats,
+    asked: Sequence[Collection[int]],
+    top_k: int,
+    within: Within,
+    exclude: Exclude,
+) -> Found:
+    """Find the best rows for each target, but for the rows that it ``asked`` about.
+
+    The last three arguments are the user's, and are checked here.
+    """
+    k, excluded = whole_number("top_k", top_k, 0), exclusions(vocabulary, asked, exclude)
+    return Found(vocabulary, *search.nearest(targets, k, vocabulary.candidates(within), excluded))
+
+
+def exclusions(
+    vocabulary: Vocabulary, asked: Sequence[Collection[int]], exclude: Exclude
+) -> Excluded:
+    """Add the user's ``exclude`` to the rows that each query asked about."""
+    items = _listed(exclude)
+    if not items or isinstance(items[0], KEY_TYPES) or not isinstance(items[0], Iterable):
+        return Excluded.of(asked, _known_rows(vocabulary, items))
+    if len(items) != len(asked):
+        raise ValueError(
+            f"exclude must be a list of words, or one such list for each query: "
+            f"{len(asked):,}, not {len(items):,}"
+        )
+    own = (_known_rows(vocabulary, _listed(words)) for words in items)
+    return Excluded.of([[*rows, *more] for rows, more in zip(asked, own, strict=True)])
+
+
+def _listed(words: Iterable[Any]) -> list[Any]:
+    return list(many(words.tolist() if isinstance(words, np.ndarray) else words, "exclude"))
+
+
+def _known_rows(vocabulary: Vocabulary, words: list[Any]) -> list[int]:
+    """Skip unknown words, which cannot be answers anyway, but refuse what is no word at all."""
+    if not words:
+        return []
+    few = len(words) <= vocabulary.SCANS
+    if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, words))):
+        other = next(word for word in words if not isinstance(word, KEY_TYPES))
+        raise TypeError(f"exclude takes strings and integers, not {other!r:.60}{HOW_TO_CONVERT}")
+    found = map(vocabulary.match, words) if few else vocabulary.match_all(words)
+    rows = [row for row in found if row is not None and row >= 0]
+    if not rows and len(vocabulary.keys):
+        # Ids as strings would never match a model of integers, and so exclude nothing.
+        word, key = words[0], vocabulary.keys[0]
+        if isinstance(word, str) != isinstance(key, str) and (close := vocabulary.close_to(word)):
+            raise TypeError(f"exclude has {word!r}, but the key is {close[0]!r}")
+    return rows
