@@ -155,7 +155,7 @@ class Settings:
     unit: str | None = setting(TEXT, choice("line", "paragraph", "file"),
         "what makes one sequence in a text file: line (default), paragraph or file")
     column: str | None = setting(TEXT, (_name, "NAME"),
-        "the column of a CSV, TSV or JSON Lines file to read")
+        "the column of a CSV, TSV, JSON Lines or Parquet file to read")
     encoding: str | None = setting(TEXT, (check_encoding, "NAME"),
         "of the files (default: UTF-8, or as a byte-order mark says)")
     skip_bad_lines: bool | None = setting(TEXT, SWITCH,

@@ -83,7 +83,6 @@ FOREIGN = {
     "zip archive": zipped(a="x", b="y"),
     "tar archive": tarred(),
     "7z archive": b"7z\xbc\xaf\x27\x1c\0\4" + bytes(30),
-    "Parquet": b"PAR1\x15\x04\x15\x10" + bytes(30),
     "PNG": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(30),
     "binary": b"NIST_1A\n".ljust(1024) + bytes(range(256)),
     "PDF": b"%PDF-1.4\n1 0 obj\n",

@@ -6,7 +6,8 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader, StringIO, TextIOWrapper
+from io import BufferedReader, BytesIO, StringIO, TextIOWrapper
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -120,7 +121,7 @@ class TextFile:
         self._remedy = remedy
 
     @contextmanager
-    def open(self) -> Iterator["TextFile"]:
+    def open(self, or_parquet: bool = False) -> Iterator["TextFile"]:
         """Refuse binary data, and make the errors of reading name this file."""
         source = sys.stdin.buffer if self.path == STANDARD_INPUT else self.path
         try:
@@ -133,7 +134,7 @@ class TextFile:
                     self.kind, self.encoding = kinds.identify(
                         file.peek(), self.suffix, self.encoding
                     )
-                if self.kind.is_binary:
+                if self.kind.is_binary and not (self.kind is kinds.PARQUET and or_parquet):
                     raise self.wrong_kind("text")
                 self._is_on_disk = bool(stream.size)
                 errors = "w2v.mark" if self.skips else "strict"
@@ -157,9 +158,17 @@ class TextFile:
         except WrongKind:  # whoever gets it whole will say so
             return False
 
+    def seekable(self) -> str | BytesIO:
+        """Give the path, or the bytes if they had to be unpacked or came through a pipe."""
+        return self.path if self._is_on_disk else BytesIO(self._text.buffer.read())
+
     def lines(self, limit: int | None = None) -> Iterator[str]:
         """Yield each line with its end, which may be LF, CRLF or CR. ``limit`` is in characters."""
         return split_lines(self._text, limit, self.name)
+
+    def blocks(self, limit: int) -> Iterator[str]:
+        """Yield the same lines, many at a time."""
+        return _blocks(self._text, limit, self.name)
 
     def prose_lines(self) -> Iterator[str]:
         """Yield the lines that are text."""
@@ -217,11 +226,19 @@ class TextFile:
 
 def split_lines(text: TextIOWrapper, limit: int | None, name: str) -> Iterator[str]:
     """Yield each line with its end, and refuse one of ``limit`` characters without reading on."""
+    return lines_of(_blocks(text, limit, name))
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    # A StringIO finds lines faster than the file itself does.
+    return chain.from_iterable(StringIO(block, newline="") for block in blocks)
+
+
+def _blocks(text: TextIOWrapper, limit: int | None, name: str) -> Iterator[str]:
     block, size = "", min(BLOCK_BYTES, limit or BLOCK_BYTES)
     rest = text.readline(limit or -1).removeprefix("\ufeff")
     while block or rest:
         if limit and len(rest) >= limit - 1:
             raise ValueError(f"{name} has a line longer than the limit of {limit:,} characters")
-        # A StringIO finds lines faster than the file itself does.
-        yield from StringIO(block + rest, newline="")
+        yield block + rest
         block, rest = text.read(size), text.readline(limit or -1)

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, NamedTuple
 from w2v._streams import CompressionError, Stream, open_stream, split_name
 
 OPENING_BYTES = 1 << 13  # the most by which a file is judged; one read may give fewer
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
 # What systems and editors leave in a folder: hidden files, backups, locks and view settings.
-STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|desktop\.ini|thumbs\.db", re.IGNORECASE)
+STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|_SUCCESS|desktop\.ini|thumbs\.db", re.IGNORECASE)
 VECTOR_HEADER = r"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)"
 
 
@@ -32,7 +32,8 @@ TEXT = Kind("plain text")
 ARTICLES = Kind("text between <doc> lines")  # as Wikipedia extractors write it
 TABLE = Kind("a table")
 JSON_LINES = Kind("JSON Lines")
-TABLES = (TABLE, JSON_LINES)
+PARQUET = Kind("a Parquet table", is_binary=True)
+TABLES = (TABLE, JSON_LINES, PARQUET)
 _LOAD = "w2v.load opens it, and start_from= (--start-from) trains it further"
 VECTORS = Kind("a vector file", _LOAD)  # a word and its numbers on each line
 BINARY_VECTORS = Kind("a binary vector file", _LOAD, is_binary=True)
@@ -62,7 +63,6 @@ _BINARY_SIGNATURES = {
         "a NumPy array without words",
         "pass numpy.load(path) to w2v.WordVectors(words, matrix) or, if it holds ids, to w2v.train",
     ),
-    rb"PAR1\x15": ("a Parquet file", f"read it with pandas.read_parquet, or {_EXPORT}"),
     rb"ARROW1\0|\xff{4}..\0\0\x10\0": ("an Arrow file", f"read it with pyarrow, or {_EXPORT}"),
     rb"\x89HDF": ("an HDF5 file", f"read it with h5py, or {_EXPORT}"),
 }
@@ -130,6 +130,8 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
     header = re.match(VECTOR_HEADER, text) if not text[:1].isalpha() else None
     if is_container(opening) and not header:
         return MODEL, encoding
+    if opening.startswith(b"PAR1\x15"):
+        return PARQUET, encoding
     if suffix not in TABLE_SUFFIXES and _has_vector_rows(text, header):
         return VECTORS, encoding
     if is_binary or opening[:1] >= b"\x80":

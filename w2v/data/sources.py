@@ -82,7 +82,7 @@ class Files(Source):
         """Yield a file's text or cells. One that was only found, and is no corpus, is left out."""
         column, is_found = self._settings.column, file.path in self._found
         try:
-            with file.open():
+            with file.open(or_parquet=True):
                 # Text beside columns of fractions may pass for vectors, but a column was asked for.
                 if file.kind.way_out and (column is None or file.kind is not kinds.VECTORS):
                     raise file.wrong_kind("text")

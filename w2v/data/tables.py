@@ -1,22 +1,26 @@
-"""Read delimited rows, and one column of CSV, TSV or JSON Lines."""
+"""Read delimited rows, and columns of CSV, TSV, JSON Lines or Parquet."""
 
 import json
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 from w2v._warnings import warn
 from w2v.data import kinds
-from w2v.data.files import BAD_BYTE, TextFile, WrongKind
+from w2v.data._cells import Cells
+from w2v.data.files import BAD_BYTE, TextFile, WrongKind, lines_of
 
+BATCH_ROWS = 1 << 16
 HEAD_LINES = 100  # in which the header is sought
 MAX_ROW = 1 << 25  # characters; eight times the whole Bible
 MAX_ROW_LINES = 1_000_000
 _HEAD_CHARACTERS = 1 << 20  # after which fewer lines are enough
 _LISTED_NAMES = 50  # the most columns that an error lists
 _LINES_BELOW_TITLE = 5  # in which a header would follow a title
+_NO_NAME = "\0"  # no table has such a column, so the error lists those that it has
 
 # csv's limit on a cell would refuse a long article, but it belongs to the whole program. So we
 # raise it in a second instance of the module, which has a limit of its own.
@@ -30,6 +34,17 @@ class Header(NamedTuple):
     delimiter: str
     line: int
     names: list[str]
+
+
+class NoColumn(ValueError):
+    """A table lacks a column that was asked for. It has those in ``names``."""
+
+    def __init__(self, table: str, column: object, names: Iterable[Any]) -> None:
+        self.names = list(names)
+        self.problem = f"{table} {'is a table' if column is None else f'has no column {column!r}'}"
+        shown = islice((name for name in self.names if name != ""), _LISTED_NAMES)
+        self.listed = ", ".join(f"{name!r:.60}" for name in shown)
+        super().__init__(f"{self.problem}; its columns are {self.listed}")
 
 
 def split_row(line: str, delimiter: str) -> list[str]:
@@ -88,71 +103,133 @@ def read_rows(
 
 def read_column(file: TextFile, column: str | None) -> Iterator[Any]:
     """Yield the column's cells that are not empty. With no column, raise an error listing them."""
-    lines = file.lines(MAX_ROW)
-    head, size = [], 0
-    for line in islice(lines, HEAD_LINES):
-        head.append(line)
-        if (size := size + len(line)) > _HEAD_CHARACTERS:
+    try:
+        if column is None:
+            raise NoColumn(file.name, column, column_names(file))
+        for cells, *lines in read_batches(file, [column], quickly=False):
+            for at, cell in enumerate(cells if isinstance(cells, list) else cells.to_pylist()):
+                if isinstance(cell, str | list):
+                    if cell:
+                        yield cell
+                elif cell is not None and cell == cell:  # pandas' missing values come out as NaN
+                    problem = f"{column!r} is {cell!r:.40}, not text or a list of tokens"
+                    file.bad_line(problem, lines[0][at] if lines else None)
+    except NoColumn as error:
+        message = f"{error.problem}; choose one with column= (--column): {error.listed}"
+        if file.kind in kinds.TABLES:
+            raise ValueError(message) from None
+        raise WrongKind(message, f"no table with a column {column!r}") from None
+
+
+def column_names(file: TextFile) -> list[str]:
+    """List the columns of an open table. This uses up the file."""
+    try:
+        next(read_batches(file, [_NO_NAME]), None)
+    except NoColumn as error:
+        return error.names
+    return []
+
+
+def read_batches(file: TextFile, columns: Sequence[str], quickly: bool = True) -> Iterator[Any]:
+    """Yield some distinct columns of an open table, many rows at a time.
+
+    A batch is a list of columns, each a list or an Arrow array, or ``quickly`` may be ``Cells``.
+    JSON Lines adds a last column, of line numbers.
+    """
+    if file.kind is kinds.PARQUET:
+        return _parquet_batches(file, columns)
+    blocks, head = file.blocks(MAX_ROW), ""
+    for block in blocks:
+        head += block
+        if len(head) > _HEAD_CHARACTERS or head.count("\n") >= HEAD_LINES:
             break
-    if not any(map(str.strip, head)):
+    if not head.strip():
         return iter(())
     if file.kind is kinds.JSON_LINES:
-        return _json_cells(file, chain(head, lines), column)
-    header, index = _find_header(file, head, column)
-    return _cells(file, chain(head, lines), header, index)
+        return _json_batches(file, chain([head], blocks), columns)
+    header = _find_header(file, list(islice(lines_of([head]), HEAD_LINES)), columns[0])
+    places = [place_of(column, header.names, file.name) for column in columns]
+    return _Body(file, header, chain([head], blocks)).batches(places, quickly)
 
 
-def _no_such_column(
-    file: TextFile, column: str | None, names: Iterable[str], remark: str = ""
-) -> ValueError:
-    problem = "is a table" if column is None else f"has no column {column!r}"
-    listed = ", ".join(f"{name!r:.60}" for name in islice(filter(None, names), _LISTED_NAMES))
-    message = f"{file.name}{remark} {problem}; choose one with column= (--column): {listed}"
-    if file.kind in kinds.TABLES:
-        return ValueError(message)
-    return WrongKind(message, f"no table with a column {column!r}")
+def place_of(column: Any, names: Sequence[Any], table: str) -> int:
+    """Find a column by its name, or else by its name in another case."""
+    matches = [name for name in names if name == column] or list(_named(names, column))
+    if len(matches) > 1:
+        raise ValueError(f"{table} has {len(matches)} columns named {column!r}")
+    if not matches:
+        raise NoColumn(table, column, names)
+    return names.index(matches[0])
 
 
-def _json_cells(file: TextFile, lines: Iterable[str], column: str | None) -> Iterator[Any]:
-    keys: dict[str, Any] = {}  # of the rows that lack the column, to list if all do
-    n_rows = n_lacking = 0
+def _parquet_batches(file: TextFile, columns: Sequence[str]) -> Iterator[list[Any]]:
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise ImportError(
+            f"{file.name} is a Parquet file, which needs pyarrow: pip install 'w2v[arrow]'"
+        ) from None
+    try:
+        with ParquetFile(file.seekable()) as table:
+            names = table.schema_arrow.names
+            found = [names[place_of(column, names, file.name)] for column in columns]
+            # A cell of text may be a whole article, and one of keys is short.
+            size = BATCH_ROWS if len(columns) > 1 else BATCH_ROWS // 64
+            for batch in table.iter_batches(size, columns=found):
+                yield [batch[name] for name in found]
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ValueError(f"{file.name} is a cut or damaged Parquet file ({error})") from None
+
+
+def _json_batches(
+    file: TextFile, blocks: Iterable[str], columns: Sequence[str]
+) -> Iterator[list[Any]]:
+    keys: dict[str, Any] = {}  # of the rows that lack a column, to list if all do
+    n_lacking = dict.fromkeys(columns, 0)
+
+    def misspelt(record: dict[str, Any], column: str) -> Any:
+        if (key := next(_named(record, column), None)) is not None:
+            return record[key]
+        n_lacking[column] += 1
+        if len(keys) < _LISTED_NAMES:
+            keys.update(dict.fromkeys(record))
+        if column is _NO_NAME:
+            raise NoColumn(file.name, column, keys)
+        return None
+
+    n_rows = number = 0
     decode = json.JSONDecoder().decode  # quicker than json.loads
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
-        try:
-            record = None if BAD_BYTE in line else decode(line.lstrip("\ufeff"))
-        except (ValueError, RecursionError) as error:
-            record = error
-        if not isinstance(record, dict):
-            why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
-            file.bad_line(f"not a JSON object{why}, as each line of JSON Lines must be", number)
-            continue
-        if column is None:
-            raise _no_such_column(file, None, record)
-        n_rows += 1
-        key = column if column in record else next(_named(record, column), None)
-        if key is None:
-            n_lacking += 1
-            if len(keys) < _LISTED_NAMES:
-                keys.update(dict.fromkeys(record))
-        elif isinstance(value := record[key], str | list):
-            if value:
-                yield value
-        elif value is not None and value == value:  # pandas' missing values come out as NaN
-            file.bad_line(f"{column!r} is {value!r:.40}, not text or a list of tokens", number)
-    if n_lacking == n_rows > 0:
-        raise _no_such_column(file, column, keys)
-    if 2 * n_lacking > n_rows:
-        others = ", ".join(f"{key!r:.60}" for key in islice(keys, _LISTED_NAMES))
-        problem = f"{n_lacking:,} of {n_rows:,} rows have no column {column!r}, but only {others}"
-        file.bad_line(problem, count=n_lacking)
+    for block in blocks:
+        records, numbers = [], []
+        for line in lines_of([block]):
+            number += 1
+            try:
+                record = None if BAD_BYTE in line else decode(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                record = error
+            if isinstance(record, dict):
+                records.append(record)
+                numbers.append(number)
+            elif not line.isspace():
+                why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
+                file.bad_line(f"not a JSON object{why}, as each line of JSON Lines must be", number)
+        n_rows += len(records)
+        cells = [[r[name] if name in r else misspelt(r, name) for r in records] for name in columns]
+        yield [*cells, numbers]
+    for column, count in n_lacking.items():
+        if count == n_rows > 0:
+            raise NoColumn(file.name, column, keys)
+        if 2 * count > n_rows and len(columns) == 1:  # logs mix kinds of events, unlike texts
+            others = ", ".join(f"{key!r:.60}" for key in islice(keys, _LISTED_NAMES))
+            problem = f"{count:,} of {n_rows:,} rows have no column {column!r}, but only {others}"
+            file.bad_line(problem, count=count)
 
 
-def _named(names: Iterable[str], column: str) -> Iterator[str]:
+def _named(names: Iterable[Any], column: Any) -> Iterator[Any]:
     """Yield the names that are ``column`` but for case."""
-    wanted = column.strip().casefold()
-    return (name for name in names if name.strip().casefold() == wanted)
+    wanted = str(column).strip().casefold()
+    return (name for name in names if str(name).strip().casefold() == wanted)
 
 
 def _filled_width(row: list[str]) -> int:
@@ -187,54 +264,82 @@ def _possible_headers(file: TextFile, head: list[str]) -> list[Header]:
     return [header for _, header in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _find_header(file: TextFile, head: list[str], column: str | None) -> tuple[Header, int]:
+def _find_header(file: TextFile, head: list[str], column: str) -> Header:
     headers = _possible_headers(file, head)
-    remark = ""
-    if column is not None:
-        for exact, header in product((True, False), headers):
-            names = header.names
-            matches = [n for n in _named(names, column) if n == column.strip() or not exact]
-            if len(matches) > 1:
-                raise ValueError(f"{file.name} has {len(matches)} columns named {column!r}")
-            if matches:
-                return header, names.index(matches[0])
-        if headers and any(column in line for line in head[headers[0].line :][:_LINES_BELOW_TITLE]):
-            remark = f", whose header seems to be line {headers[0].line} (delete it if a title),"
-    raise _no_such_column(file, column, headers[0].names if headers else (), remark)
+    for exact, header in product((True, False), headers):
+        if any(name == column.strip() or not exact for name in _named(header.names, column)):
+            return header
+    name = file.name
+    if headers and any(column in line for line in head[headers[0].line :][:_LINES_BELOW_TITLE]):
+        name += f", whose header seems to be line {headers[0].line} (delete it if a title),"
+    raise NoColumn(name, column, headers[0].names if headers else ())
 
 
-def _cells(file: TextFile, lines: Iterable[str], header: Header, index: int) -> Iterator[str]:
-    names, delimiter, skips = header.names, header.delimiter, file.skips
-    width, needed = len(names), _filled_width(names)
-    if width == 1 and delimiter != "\t":  # a lone column has no delimiter, so its commas are text
-        delimiter = "\x1f"
-    n_short = first_short = 0
-    for number, row in read_rows(lines, delimiter, width):
-        if number <= header.line:
-            continue
-        if isinstance(row, str):
-            file.bad_line(row, number)
-            continue
-        if skips and BAD_BYTE in "".join(row):
-            file.bad_line(f"not {file.encoding} text", number)
-            continue
-        if width == 1:
-            row = [delimiter.join(row)]
-        elif len(row) > width and _filled_width(row) > width:
-            file.bad_line(
-                f"{len(row)} cells under a header of {width}; "
-                f"a cell that holds {delimiter!r} must be in quotes",
-                number,
+class _Body:
+    """The rows below a header."""
+
+    def __init__(self, file: TextFile, header: Header, blocks: Iterator[str]) -> None:
+        self._file, self._header, self._blocks = file, header, blocks
+        self._width, self._delimiter = len(header.names), header.delimiter
+        if self._width == 1 and self._delimiter != "\t":  # a lone column's commas are text
+            self._delimiter = "\x1f"
+        self._n_lines = self._n_short = self._first_short = 0
+        self._is_mid_row = False
+
+    def batches(self, places: list[int], quickly: bool) -> Iterator[Any]:
+        longest_name = max(self._header.names, key=len)
+        for block in self._blocks:
+            # A block that may hold the header, as joined files repeat it, takes the slow way.
+            may_be_plain = quickly and self._n_lines and BAD_BYTE not in block
+            if may_be_plain and not (longest_name in block and self._has_header(block)):
+                cells = Cells(block.encode(), ord(self._delimiter), self._width, places)
+                if cells.is_plain:
+                    self._n_lines += cells.n_rows
+                    yield cells
+                    continue
+            rows = self._rows(block)
+            while batch := list(islice(rows, BATCH_ROWS // 256)):
+                yield [[row[at] if at < len(row) else "" for row in batch] for at in places]
+        if self._n_short:
+            warn(
+                f"{self._file.name}: {self._n_short:,} row(s) have fewer cells than the header, "
+                f"first line {self._first_short}; a cell that holds a line break must be in quotes"
             )
-            continue
-        elif row == names:  # joined files repeat their header
-            continue
-        elif len(row) < needed and _filled_width(row):
-            n_short, first_short = n_short + 1, first_short or number
-        if index < len(row) and row[index]:
-            yield row[index]
-    if n_short:
-        warn(
-            f"{file.name}: {n_short:,} row(s) have fewer cells than the header, first line "
-            f"{first_short}; a cell that holds a line break must be in quotes"
-        )
+
+    def _has_header(self, block: str) -> bool:
+        between = f'[" ]*{re.escape(self._delimiter)}[" ]*'
+        return re.search(between.join(map(re.escape, self._header.names)), block) is not None
+
+    def _lines(self, block: str) -> Iterator[str]:
+        """Yield a block's lines, and those of later blocks while a row runs on into them."""
+        while block:
+            for line in lines_of([block]):
+                self._n_lines += 1
+                self._is_mid_row = True
+                yield line
+            block = next(self._blocks, "") if self._is_mid_row else ""
+
+    def _rows(self, block: str) -> Iterator[list[str]]:
+        file, names, delimiter, width = self._file, self._header.names, self._delimiter, self._width
+        needed, n_before = _filled_width(names), self._n_lines
+        for number, row in read_rows(self._lines(block), delimiter, width):
+            self._is_mid_row = False
+            if (number := number + n_before) <= self._header.line:
+                continue
+            if isinstance(row, str):
+                file.bad_line(row, number)
+            elif file.skips and BAD_BYTE in "".join(row):
+                file.bad_line(f"not {file.encoding} text", number)
+            elif width == 1:
+                yield [delimiter.join(row)]
+            elif len(row) > width and _filled_width(row) > width:
+                file.bad_line(
+                    f"{len(row)} cells under a header of {width}; "
+                    f"a cell that holds {delimiter!r} must be in quotes",
+                    number,
+                )
+            elif row != names and any(row):  # joined files repeat their header
+                if len(row) < needed and _filled_width(row):
+                    self._n_short += 1
+                    self._first_short = self._first_short or number
+                yield row
