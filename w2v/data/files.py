@@ -81,9 +81,20 @@ def expand(path: str | os.PathLike[str]) -> list[str]:
     ]
 
 
+def real_places(path: str) -> set[str]:
+    """Give the real paths of a file or folder, and of every folder and link under it."""
+    if not os.path.isdir(path):
+        return {os.path.realpath(path)}
+    places: set[str] = set()
+    for _ in _walk([(path, Path(path))], places):
+        pass
+    return places
+
+
 def _walk(
     entries: Iterable[tuple[str, Path | os.DirEntry[str]]], visited: set[str]
 ) -> Iterator[tuple[str, str]]:
+    """Yield each file and its misfit. The real paths of folders and links go into ``visited``."""
     for path, entry in entries:
         if entry.is_file():
             yield path, _NOTE if _NOTES.fullmatch(entry.name) else ""
@@ -92,6 +103,8 @@ def _walk(
         elif (real := os.path.realpath(path)) not in visited:  # a link may lead back up
             visited.add(real)
             inside = {e.path: e for e in os.scandir(path) if not kinds.STRAY.fullmatch(e.name)}
+            links = (e for e in inside.values() if e.is_symlink() and not e.is_dir())
+            visited.update(map(os.path.realpath, links))
             yield from _walk(sorted(inside.items()), visited)
 
 

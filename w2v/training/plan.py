@@ -2,9 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from w2v import formats
 from w2v._checks import INT32_MAX
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
+from w2v.data.files import real_places
 from w2v.data.rules import TextRules
 from w2v.data.sources import Source
 from w2v.formats import targets
@@ -150,29 +150,14 @@ def complete(
 
 def _check_apart(written: Sequence[Path], paths: Sequence[formats.StrPath]) -> None:
     """Refuse a file to be written that is the corpus or lies in it, under any name."""
+    # Each target and the folders that hold it. Windows ignores the case of their names.
+    target_in = {os.path.normcase(place): t for t in written for place in (t, *t.parents)}
     for path in map(os.fsdecode, paths):
-        for place, target in product(_places(os.path.realpath(path), set()), written):
-            if target.is_relative_to(place):
-                raise ValueError(
-                    f"{target} would replace, or later be read as, text of the corpus {path}; "
-                    "write somewhere else"
-                )
-
-
-def _places(path: str, seen: set[str]) -> Iterator[str]:
-    """Yield a real path and, if it is a folder, wherever the links under it lead."""
-    seen.add(path)
-    yield path
-    folders = [path] if os.path.isdir(path) else []
-    while folders:
-        for entry in list(os.scandir(folders.pop())):
-            if entry.name.startswith("."):  # hidden files are not read
-                continue
-            if entry.is_symlink():
-                if (real := os.path.realpath(entry)) not in seen:
-                    yield from _places(real, seen)
-            elif entry.is_dir():
-                folders.append(entry.path)
+        if shared := target_in.keys() & map(os.path.normcase, real_places(path)):
+            raise ValueError(
+                f"{target_in[min(shared)]} would replace, or later be read as, text of the corpus "
+                f"{path}; write somewhere else"
+            )
 
 
 def _is_watched() -> bool:
