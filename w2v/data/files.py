@@ -177,17 +177,25 @@ class TextFile:
 
     def lines(self, limit: int | None = None) -> Iterator[str]:
         """Yield each line with its end, which may be LF, CRLF or CR. ``limit`` is in characters."""
-        return split_lines(self._text, limit, self.name)
+        return lines_of(self.blocks(limit))
 
-    def blocks(self, limit: int) -> Iterator[str]:
-        """Yield the same lines, many at a time."""
-        return _blocks(self._text, limit, self.name)
+    def blocks(self, limit: int | None) -> Iterator[str]:
+        """Yield many lines at a time, and refuse one of ``limit`` characters without reading on."""
+        block, size = "", min(BLOCK_BYTES, limit or BLOCK_BYTES)
+        rest = self._text.readline(limit or -1).removeprefix("\ufeff")
+        while block or rest:
+            if limit and len(rest) >= limit - 1:
+                raise ValueError(
+                    f"{self.name} has a line longer than the limit of {limit:,} characters"
+                )
+            yield block + rest
+            block, rest = self._text.read(size), self._text.readline(limit or -1)
 
     def prose_lines(self) -> Iterator[str]:
         """Yield the lines that are text."""
         if self._is_clean():
             return self.lines()
-        return (line for block in self._mended(-1) for line in StringIO(block, newline=""))
+        return lines_of(self._mended(-1))
 
     def utf8_chunks(self) -> Iterator[bytes]:
         """Yield the same, cut anywhere. The splitter checks UTF-8, and does so on every thread."""
@@ -237,21 +245,6 @@ class TextFile:
         return ValueError(f"{self.name} is not {self.encoding} text {how}; {self._remedy}")
 
 
-def split_lines(text: TextIOWrapper, limit: int | None, name: str) -> Iterator[str]:
-    """Yield each line with its end, and refuse one of ``limit`` characters without reading on."""
-    return lines_of(_blocks(text, limit, name))
-
-
 def lines_of(blocks: Iterable[str]) -> Iterator[str]:
     # A StringIO finds lines faster than the file itself does.
     return chain.from_iterable(StringIO(block, newline="") for block in blocks)
-
-
-def _blocks(text: TextIOWrapper, limit: int | None, name: str) -> Iterator[str]:
-    block, size = "", min(BLOCK_BYTES, limit or BLOCK_BYTES)
-    rest = text.readline(limit or -1).removeprefix("\ufeff")
-    while block or rest:
-        if limit and len(rest) >= limit - 1:
-            raise ValueError(f"{name} has a line longer than the limit of {limit:,} characters")
-        yield block + rest
-        block, rest = text.read(size), text.readline(limit or -1)

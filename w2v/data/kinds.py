@@ -3,9 +3,8 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 
 from w2v._streams import CompressionError, Stream, open_stream, split_name
@@ -162,17 +161,12 @@ def is_container(opening: bytes) -> bool:
 def _decode(opening: bytes, encoding: str) -> tuple[str, str]:
     if opening.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return opening.decode("utf-32", "ignore"), "utf-32"  # which webencodings lacks
-    text, found = _decoder(encoding)(opening)
-    return text, found.codec_info.name
-
-
-@cache
-def _decoder(encoding: str) -> Callable[[bytes], tuple[str, Any]]:
     import webencodings  # only now, since loading a .w2v file has no need of it
 
     # Given a mere name, webencodings would read it as browsers do: latin-1 as cp1252.
     named = webencodings.Encoding(encoding, codecs.lookup(encoding))
-    return lambda opening: webencodings.decode(opening, named, "ignore")
+    text, found = webencodings.decode(opening, named, "ignore")
+    return text, found.codec_info.name
 
 
 def _has_vector_rows(text: str, header: re.Match[str] | None) -> bool:
