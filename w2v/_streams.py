@@ -47,12 +47,6 @@ class Stream(io.RawIOBase):
     def tell(self) -> int:
         return self._position
 
-    def require_whole(self) -> None:
-        """Undo ``may_be_cut``."""
-        self.may_be_cut = False
-        if self.is_cut:
-            raise CompressionError("it is cut short: the compressed data breaks off")
-
     def verify(self) -> None:
         """Read compressed data to its end, where its checksum is."""
         room = memoryview(bytearray(_PIECE_BYTES))
@@ -78,25 +72,6 @@ class Stream(io.RawIOBase):
         return count
 
 
-class _Pieces(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest = filter(None, pieces), memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._pieces, b""))
-        count = min(len(buffer), len(rest))
-        buffer[:count], self._rest = rest[:count], rest[count:]
-        return count
-
-
-def joined(pieces: Iterator[bytes]) -> io.BufferedReader:
-    """Return a file that reads as the pieces do, one after another."""
-    return io.BufferedReader(_Pieces(pieces))
-
-
 @contextmanager
 def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
     """Open a path, or read standard input's buffer and leave it open."""
@@ -114,43 +89,51 @@ def open_stream(source: str | os.PathLike[str] | BinaryIO) -> Iterator[Stream]:
         yield Stream(file, size, is_compressed=bool(found))
 
 
-def _decompressed(file: BinaryIO, kind: str) -> BinaryIO:
+def _decompressed(file: BinaryIO, kind: str) -> AbstractContextManager[Any]:
     """Each library is imported only when needed, since that takes longer than a small load."""
     if kind == "bz2":
         from bz2 import BZ2Decompressor
 
-        return joined(_members(file, BZ2Decompressor))
+        return _Members(file, BZ2Decompressor)
     if kind == "xz":
         from lzma import FORMAT_XZ, LZMADecompressor
 
-        return joined(_members(file, lambda: LZMADecompressor(FORMAT_XZ), padding=b"\0"))
+        return _Members(file, lambda: LZMADecompressor(FORMAT_XZ), padding=b"\0")
     if kind == "zst":
         zstd = _zstd()
         window = zstd.DecompressionParameter.window_log_max  # the default refuses zstd --long
         options = {window: window.bounds()[1]}
-        return joined(_members(file, lambda: zstd.ZstdDecompressor(options=options)))
+        return _Members(file, lambda: zstd.ZstdDecompressor(options=options))
     from xopen import xopen
 
     return xopen(file, "rb", threads=0, format="gz")
 
 
-def _members(file: BinaryIO, begin: Callable[[], Any], padding: bytes = b"") -> Iterator[bytes]:
-    """Decompress each of the streams that are joined in a file, as parallel compressors write.
+class _Members(io.BufferedIOBase):
+    """Decompresses each of the streams that are joined in a file, as parallel compressors write.
 
     Python's own bz2 and lzma files take a later stream with a damaged start, and the padding that
     xz allows, for the end of the file, and drop the rest in silence.
     """
-    data = b""
-    while data := data or file.read(_PIECE_BYTES):
-        if not (data := data.lstrip(padding)):
-            continue
-        member = begin()
-        while not member.eof:
-            if member.needs_input and not (data := data or file.read(_PIECE_BYTES)):
-                raise EOFError
-            yield member.decompress(data, _PIECE_BYTES)
+
+    def __init__(self, file: BinaryIO, begin: Callable[[], Any], padding: bytes = b"") -> None:
+        self._file, self._begin, self._padding = file, begin, padding
+        self._member = begin()
+
+    def read1(self, size: int = -1) -> bytes:
+        output = b""
+        while not output:
             data = b""
-        data = member.unused_data
+            if self._member.eof:
+                data = self._member.unused_data
+                while not (data := data.lstrip(self._padding)):
+                    if not (data := self._file.read(_PIECE_BYTES)):
+                        return b""
+                self._member = self._begin()
+            elif self._member.needs_input and not (data := self._file.read(_PIECE_BYTES)):
+                raise EOFError
+            output = self._member.decompress(data, size)
+        return output
 
 
 def compressed(file: BinaryIO, extension: str) -> AbstractContextManager[BinaryIO]:

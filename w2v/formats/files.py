@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from w2v._checks import one_of, true_or_false, whole_number
-from w2v._streams import COMPRESSIONS, compressed, joined, split_name
+from w2v._streams import COMPRESSIONS, compressed, split_name
 from w2v._warnings import warn
 from w2v.data.kinds import is_container, open_content
 from w2v.formats import native
@@ -66,8 +66,8 @@ def read(
                     "leave out format= (--format)"
                 )
             if layout.format == "w2v":
-                stream.require_whole()
-                return native.read(joined(source.blocks(whole_lines=False)), None, limit)
+                stream.may_be_cut = False
+                return native.read(source.file, None, limit)
             record, notes = read_rows(source, layout, limit, strict, partial)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None

@@ -41,13 +41,13 @@ def is_number(field: bytes) -> bool:
 
 def detect(source: VectorFile, asked: str | None, named: str | None) -> Layout:
     """Go by the content; the format that was ``asked`` for or ``named`` only settles doubts."""
-    data = source.first
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    header = _HEADER.match(data, start)
     if source.kind is kinds.MODEL:
         return Layout("w2v")
     if source.kind.is_binary and source.kind not in (kinds.BINARY_VECTORS, kinds.BINARY):
         raise _wrong_kind(source)
+    data = source.first
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    header = _HEADER.match(data, start)
     if header and asked != "glove":
         rows, dim, body = int(header[1]), int(header[2]), data[header.end() :]
         lines = _sample(body)
