@@ -101,13 +101,11 @@ def write(
             out.write(piece)
 
 
-def check_writable(
-    path: StrPath, keys: Sequence[str | int] | None = None, *, format: str | None = None
-) -> None:
+def check_writable(path: StrPath, keys: Sequence[str | int] = ()) -> None:
     """Raise now what ``write`` would raise later about this path and these keys."""
     check_target(path)
-    format = format_to_write(path, format)
-    if keys is not None and format != "w2v":
+    format = format_to_write(path, None)
+    if format != "w2v":
         from w2v.formats import writing
 
         writing.encode_words(keys, format)

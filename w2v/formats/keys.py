@@ -9,6 +9,7 @@ import numpy as np
 # Neither byte occurs in UTF-8, so no key needs escaping.
 _BOUNDARY = b"\xff"
 _INTEGER = b"\xfe"
+_MOST_MATCHES = 5000  # that ``containing`` yields for one part
 
 
 def _encode(key: object) -> bytes:
@@ -30,13 +31,13 @@ def pack(keys: Iterable[str | int]) -> bytes:
     return _BOUNDARY.join([b"", *map(_encode, keys), b""])
 
 
-def containing(keys: Iterable[str | int], parts: Iterable[str], most: int = 5000) -> Iterator[str]:
+def containing(keys: Iterable[str | int], parts: Iterable[str]) -> Iterator[str]:
     """Yield the first string keys that hold each part, whatever the case of their ASCII letters."""
     data = pack(keys)
     lowered = data.lower()
     for part in filter(None, map(_encode, parts)):
         end = 0
-        for _ in range(most):
+        for _ in range(_MOST_MATCHES):
             if (at := lowered.find(part, end)) < 0:
                 break
             start, end = data.rfind(_BOUNDARY, 0, at) + 1, data.find(_BOUNDARY, at)

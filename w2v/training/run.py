@@ -167,7 +167,7 @@ def _kept_on_failure(vectors: Callable[[], WordVectors]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        error.vectors = vectors()  # type: ignore[attr-defined]
         # A traceback shows the notes from Python 3.11 on.
-        note = "The vectors are not lost: they are this error's `vectors` attribute."
-        vars(error).update(vectors=vectors(), __notes__=[note])
+        error.__notes__ = ["The vectors are not lost: they are this error's `vectors` attribute."]
         raise

@@ -1,26 +1,18 @@
-from typing import TypeAlias, final
+from typing import final
 
 from w2v._arrays import Doubles, Int32s, Int64s
 
-_Ints: TypeAlias = Int32s
-_Longs: TypeAlias = Int64s
-
 @final
 class Rows:
-    def __init__(self, words: _Ints, vocab_size: int, capacity: int) -> None: ...
+    def __init__(self, words: Int32s, vocab_size: int, capacity: int) -> None: ...
     def count(
-        self,
-        ids: _Ints,
-        offset: int,
-        places: _Ints,
-        starts: _Longs,
-        by_distance: Doubles,
-    ) -> tuple[_Longs, _Ints]: ...
+        self, ids: Int32s, offset: int, places: Int32s, starts: Int64s, by_distance: Doubles
+    ) -> tuple[Int64s, Int32s]: ...
     def merge(
-        self, first: _Ints, first_starts: _Longs, second: _Ints, second_starts: _Longs
-    ) -> tuple[_Longs, _Ints]: ...
+        self, first: Int32s, first_starts: Int64s, second: Int32s, second_starts: Int64s
+    ) -> tuple[Int64s, Int32s]: ...
 
-def find_places(ids: _Ints, words: _Ints) -> tuple[_Ints, _Longs]: ...
+def find_places(ids: Int32s, words: Int32s) -> tuple[Int32s, Int64s]: ...
 def make_cells(
-    words: _Ints, starts: _Longs, entries: _Ints, groups: int, x_max: float, exponent: float
-) -> tuple[_Ints, _Longs]: ...
+    words: Int32s, starts: Int64s, entries: Int32s, groups: int, x_max: float, exponent: float
+) -> tuple[Int32s, Int64s]: ...
