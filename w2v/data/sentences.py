@@ -60,9 +60,9 @@ def add_token_lists(scan: Scan, sentences: Any) -> None:
             else:
                 values = np.ascontiguousarray(tokens, np.int64)
                 n_waiting = packer.add_integers(values, tokens.dtype.kind == "u", width)
-        except (TypeError, ValueError) as error:
-            if isinstance(error, TypeError):
-                raise TypeError(f"sentence {position}: {error}{HOW_TO_CONVERT}") from None
+        except TypeError as error:
+            raise TypeError(f"sentence {position}: {error}{HOW_TO_CONVERT}") from None
+        except ValueError as error:
             raise ValueError(f"sentence {position}: {error}") from None
         if n_waiting >= BATCH_IDS:
             scan.add_ids(packer.finish())

@@ -289,11 +289,8 @@ def _record(arrays: Arrays, n_keys: int, metadata: str | bytes) -> Record:
     def group(prefix: str) -> Arrays:
         return {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
 
-    keys, matrix, counts = (
-        PackedKeys(arrays["keys"].tobytes()),
-        arrays["matrix"],
-        arrays.get("counts"),
-    )
+    keys = PackedKeys(arrays["keys"].tobytes())
+    matrix, counts = arrays["matrix"], arrays.get("counts")
     if matrix.dtype != np.float32 or (counts is not None and counts.dtype != np.int64):
         raise _Damaged("its matrix must be float32 and its counts int64")
     if len(keys) != n_keys:

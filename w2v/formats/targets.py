@@ -34,8 +34,7 @@ def check_projector_output(vectors_path: StrPath, labels_path: StrPath) -> None:
     """Labels look like any list of words, so they are ours only beside as many rows of numbers."""
     check_target(vectors_path)
     check_target(labels_path)
-    if has_content(vectors_path) and not re.fullmatch(rb"[-+.e\d\t\n]+", _start(vectors_path)):
-        raise _not_ours(vectors_path, "a table of numbers")
+    check_marked_output(vectors_path, rb"\A[-+.e\d\t\n]+\Z", "a table of numbers")
     if has_content(labels_path) and not (
         has_content(vectors_path) and _count_lines(labels_path) == _count_lines(vectors_path)
     ):
