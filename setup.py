@@ -27,6 +27,7 @@ INSTRUCTION_SETS = {
     # Without BW, which every CPU with DQ and VL has, clang 14 crashes on Cython's own code.
     "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma", *SCALAR_EXTRAS],
 }
+INSTRUCTION_SETS["avx512vnni"] = [*INSTRUCTION_SETS["avx512"], "-mavx512vnni"]
 
 
 class Target:
@@ -86,8 +87,8 @@ def extensions() -> list[Extension]:
         Extension(
             ".".join(path.with_suffix("").parts),
             [str(path)],
-            include_dirs=["w2v/training/kernels"],
-            depends=["setup.py", "w2v/training/kernels/simd.h"],
+            include_dirs=["w2v/_simd"],
+            depends=["setup.py", "w2v/_simd/simd.h"],
         )
         for path in sorted(Path("w2v").rglob("*.pyx"))
     ]

@@ -11,7 +11,7 @@ import pytest
 import w2v
 from w2v import _limits
 from w2v._machine import parallel_map, require_memory, usable_cores
-from w2v.training.kernels.memory import aligned_zeros
+from w2v._simd.memory import aligned_zeros
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux's limits")
 MB = 10**6

@@ -3,8 +3,8 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+from w2v._simd.memory import aligned_zeros
 from w2v.training.kernels import AVAILABLE
-from w2v.training.kernels.memory import aligned_zeros
 from w2v.training.tables import Tables
 
 WORDS = 6

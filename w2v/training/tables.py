@@ -7,8 +7,8 @@ import numpy as np
 from w2v._arrays import Floats, Int64s, row_blocks
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import parallel_map, require_memory
+from w2v._simd.memory import CACHE_LINE, aligned_zeros
 from w2v.training.kernels import _sampler, kernel
-from w2v.training.kernels.memory import CACHE_LINE, aligned_zeros
 
 
 class Tables:

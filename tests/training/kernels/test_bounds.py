@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from w2v import Word2Vec
+from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
 from w2v.training import fast, tables
-from w2v.training.kernels.memory import aligned_zeros
 
 FENCE, PATTERN = 4096, 0xFF  # read as a float it is NaN, and as a pointer it leads nowhere
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from w2v import Word2Vec
+from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
 from w2v.textbook.config import as_settings
 from w2v.training import fast, kernels
-from w2v.training.kernels.memory import aligned_zeros
 from w2v.training.tables import Tables
 
 # Each sentence draws its six words from one of twenty topics of five.

@@ -8,7 +8,7 @@ cimport cython
 from libc.math cimport exp, log
 from libc.stdint cimport int32_t, int64_t
 
-from w2v.training.kernels.simd cimport prefetch_to_read
+from w2v._simd.simd cimport prefetch_to_read
 
 import numpy as np
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from w2v._arrays import Floats, Int32s, row_blocks
 from w2v._machine import require_memory, usable_cores
+from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
 from w2v.settings import WEIGHT_EXPONENT, Settings
 from w2v.training.glove.blocks import Blocks
 from w2v.training.kernels import kernel
-from w2v.training.kernels.memory import aligned_zeros
 from w2v.training.tables import Tables
 
 MIN_THREAD_WORK = 1 << 19  # cells times dimension in a step; less is not worth a thread

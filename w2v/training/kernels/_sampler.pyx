@@ -6,7 +6,7 @@ to share or to save, and neighbouring pieces agree about the words on their bord
 
 cimport cython
 
-from w2v.training.kernels.simd cimport prefetch_to_read
+from w2v._simd.simd cimport prefetch_to_read
 
 import numpy as np
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Int32s, Int64s, row_blocks
 from w2v._machine import require_memory
+from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
 from w2v.settings import Objective, Settings
 from w2v.training.continuing import counts_below
 from w2v.training.fast import FastEngine
 from w2v.training.kernels import kernel
-from w2v.training.kernels.memory import aligned_zeros
 from w2v.vectors.context import noise_weights
 
 if TYPE_CHECKING:

@@ -1,8 +1,9 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
     ctypedef float vf  # in truth LANES floats
+    ctypedef int32_t vi  # and LANES integers
     # Two spellings of the return type void: for a function that is never inlined, or always.
     ctypedef void never_inlined
     ctypedef void always_inlined
@@ -22,5 +23,10 @@ cdef extern from "simd.h" nogil:
     void prefetch(const void* address)
     void prefetch_to_read(const void* address)
     int popcount(uint64_t x)
+    vi add_products(vi total, vi a, vi b, int32_t x, int32_t y)
+    vi splat_int(int32_t x)
+    vf to_floats(vi x)
+    uint32_t above(vf x, float floor)
     bint has_avx2()
     bint has_avx512()
+    bint has_vnni()

@@ -130,6 +130,51 @@ static inline vf power_of_two(vf x) {
 static inline vf mantissa(vf x) { return from_bits((to_bits(x) & 0x7fffff) | 0x3f800000); }
 static inline vf exponent(vf x) { return from_bits(to_bits(x) >> 23 | 0x4b000000) - 8388735.0f; }
 
+/* Products of bytes, for search. Each lane of a and b holds four unsigned bytes, and x and y hold
+ * four signed ones. Every lane of the sum gains its a . x + b . y. AVX2 adds the products four at a
+ * time in 16 bits (bytes 0 and 1 of both x and y; then bytes 2 and 3), and that must not overflow. */
+static inline vi add_products(vi sum, vi a, vi b, int32_t x, int32_t y) {
+#if LANES == 16 && defined(__AVX512VNNI__)
+    __m512i half = _mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, _mm512_set1_epi32(x));
+    return (vi)_mm512_dpbusd_epi32(half, (__m512i)b, _mm512_set1_epi32(y));
+#elif LANES == 8
+    __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i)a, _mm256_set1_epi32(x)),
+                                     _mm256_maddubs_epi16((__m256i)b, _mm256_set1_epi32(y)));
+    return sum + (vi)_mm256_madd_epi16(fours, _mm256_set1_epi16(1));
+#else
+    for (int shift = 0; shift < 32; shift += 8)
+        sum += (a >> shift & 255) * (uint32_t)(int8_t)(x >> shift) +
+               (b >> shift & 255) * (uint32_t)(int8_t)(y >> shift);
+    return sum;
+#endif
+}
+
+static inline vi splat_int(int32_t x) { return (uint32_t)x + (vi){0}; }
+
+static inline vf to_floats(vi x) {
+#if LANES == 1
+    return (float)(int32_t)x;
+#else
+    typedef int32_t with_sign __attribute__((vector_size(4 * LANES)));
+    return __builtin_convertvector((with_sign)x, vf);
+#endif
+}
+
+/* Bit i is set where lane i of x is above the floor. */
+static inline uint32_t above(vf x, float floor) {
+#if LANES == 16
+    return _mm512_cmp_ps_mask(x, splat(floor), _CMP_GT_OQ);
+#elif LANES == 8
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(x, splat(floor), _CMP_GT_OQ));
+#else
+    float lanes[LANES];
+    uint32_t bits = 0;
+    memcpy(lanes, &x, sizeof x);
+    for (int i = 0; i < LANES; i++) bits |= (uint32_t)(lanes[i] > floor) << i;
+    return bits;
+#endif
+}
+
 /* Whether the CPU, and the system, can run what setup.py's flags emit. */
 #if defined(__GNUC__) && defined(__x86_64__)
 #define CPU(feature) (__builtin_cpu_supports(feature) != 0)
@@ -139,5 +184,6 @@ static inline vf exponent(vf x) { return from_bits(to_bits(x) >> 23 | 0x4b000000
 #define has_avx2() (CPU("avx2") && CPU("fma") && CPU("bmi") && CPU("bmi2") && CPU("popcnt"))
 #define has_avx512() \
     (has_avx2() && CPU("avx512f") && CPU("avx512bw") && CPU("avx512dq") && CPU("avx512vl"))
+#define has_vnni() (has_avx512() && CPU("avx512vnni"))
 
 #endif
