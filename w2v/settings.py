@@ -17,6 +17,7 @@ from w2v._gensim_names import explain_unknown
 MAX_EMBED_DIM = 65_536
 MAX_NEGATIVES = 100_000
 MAX_THREADS = 1024
+MAX_NGRAM = 64  # characters
 WEIGHT_EXPONENT = 0.75  # in GloVe, a count X has the weight min(1, X / x_max) ** this
 SPLITS = ("natural", "words", "whitespace", "ascii", "chars", "jieba")
 TABLES = {"input": 0.0, "sum": 1.0}  # how much of W_out each adds to W_in

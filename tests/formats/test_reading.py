@@ -241,7 +241,6 @@ FAULTS = [
     (archive("tar"), "tar archive.*unpack"),
     (archive("npy"), "NumPy array"),
     (pickle.dumps({"ox": [1, 2]}), "pickle.*save_word2vec_format"),
-    (struct.pack("<2i", 793712314, 12), r"fastText model.*\.vec"),
     (np.linspace(-1, 1, 40).tobytes(), "binary data without"),
     (b"<!DOCTYPE html>\n<title>Not found</title>\n", "web page"),
     (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 123\n", "Git LFS"),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
 Command = Callable[[argparse.Namespace], None]
 METHODS = ("3cosadd", "3cosmul")  # of scoring analogies
-FORMATS = "w2v, text, binary or glove"
+FORMATS = "w2v, text, binary, glove or fasttext"
 _INTEGER = re.compile(r"[+-]?(0|[1-9][0-9]{0,99})")
 
 
@@ -74,7 +74,7 @@ def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examp
     reading.add_argument("--encoding", metavar="NAME", help="of the words (default: UTF-8)")
     reading.add_argument("--strict", action="store_true", help="refuse words that do not decode")
     reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
-    reading.add_argument("--mmap", action="store_true", help="map a .w2v file: instant, unchecked")
+    reading.add_argument("--mmap", action="store_true", help="map the file: instant, unchecked")
     return parser
 
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
@@ -14,6 +15,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet")
 # What systems and editors leave in a folder: hidden files, backups, locks and view settings.
 STRAY = re.compile(r"\..*|.*~|#.*#|~\$.*|.*\.bak|_SUCCESS|desktop\.ini|thumbs\.db", re.IGNORECASE)
 VECTOR_HEADER = r"(?:[ \t\r\n]*\n)?(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)"
+FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
+FASTTEXT_SETTINGS = struct.Struct("<12id3iq")  # these follow the magic number and the version
 
 
 class Kind(NamedTuple):
@@ -37,6 +40,7 @@ _LOAD = "w2v.load opens it, and start_from= (--start-from) trains it further"
 VECTORS = Kind("a vector file", _LOAD)  # a word and its numbers on each line
 BINARY_VECTORS = Kind("a binary vector file", _LOAD, is_binary=True)
 MODEL = Kind("a .w2v or safetensors file", _LOAD, is_binary=True)
+FASTTEXT = Kind("a fastText model", _LOAD, is_binary=True)
 BINARY = Kind(
     "binary data",
     "if it is text with a NUL character near its start, remove a stray one, or name UTF-16 with "
@@ -57,7 +61,6 @@ _BINARY_SIGNATURES = {
         "opening one can run code; if you trust it, load it in Python and save its content, as "
         "gensim's save_word2vec_format does",
     ),
-    rb"\xba\x16\x4f\x2f": ("a fastText model", "open the .vec file that comes with it"),
     rb"\x93NUMPY": (
         "a NumPy array without words",
         "pass numpy.load(path) to w2v.WordVectors(words, matrix) or, if it holds ids, to w2v.train",
@@ -131,6 +134,8 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
         return MODEL, encoding
     if opening.startswith(b"PAR1\x15"):
         return PARQUET, encoding
+    if is_fasttext(opening):
+        return FASTTEXT, encoding
     if suffix not in TABLE_SUFFIXES and _has_vector_rows(text, header):
         return VECTORS, encoding
     if is_binary or opening[:1] >= b"\x80":
@@ -156,6 +161,16 @@ def identify(opening: bytes, suffix: str = "", encoding: str = "utf-8") -> tuple
 def is_container(opening: bytes) -> bool:
     """Tell whether a file opens as safetensors do: a 64-bit length below 4 GB, and then JSON."""
     return opening[4:9] == b"\0\0\0\0{"
+
+
+def is_fasttext(opening: bytes) -> bool:
+    """Files from before May 2017 have no magic number, and are known by sane settings."""
+    if opening.startswith(FASTTEXT_MAGIC) or len(opening) < FASTTEXT_SETTINGS.size:
+        return opening.startswith(FASTTEXT_MAGIC)
+    dim, *_, loss, model = (settings := FASTTEXT_SETTINGS.unpack_from(opening))[:8]
+    entries, words, labels = settings[13:16]
+    is_sane = 0 < dim < 2**16 and 0 < loss < 5 and 0 < model < 4
+    return bool(is_sane and entries == words + labels > 0)
 
 
 def _decode(opening: bytes, encoding: str) -> tuple[str, str]:

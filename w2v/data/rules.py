@@ -71,6 +71,14 @@ class TextRules:
             return re.sub("[A-Z]+", lambda capitals: capitals[0].lower(), word)
         return self.normal_form(word) if self.lowers else word
 
+    def normalise_all(self, words: list[str]) -> list[str]:
+        """``normalise`` many words, of which most are only letters and digits."""
+        joined = "\n".join(words)
+        forms = (self.normal_form(joined) if self.lowers else joined).split("\n")
+        if self.phrases or self.split == "ascii" or len(forms) != len(words):
+            return list(map(self.normalise, words))
+        return [f if w.isalnum() else self.normalise(w) for w, f in zip(words, forms, strict=True)]
+
     def tokens(self, text: str) -> list[str]:
         """Split one text into keys, with phrases joined."""
         return self.tokens_batch([text])[0]

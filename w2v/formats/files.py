@@ -13,7 +13,7 @@ from w2v.formats.atomic import StrPath, atomic_write, check_target
 from w2v.formats.record import Record
 from w2v.settings import check_encoding
 
-FORMATS = ("w2v", "text", "binary", "glove")
+FORMATS = ("w2v", "text", "binary", "glove", "fasttext")
 _EXTENSIONS = {".w2v": "w2v", ".vec": "text", ".txt": "text", ".bin": "binary"}
 
 
@@ -37,7 +37,7 @@ def read(
         strict: Refuse words that do not decode, instead of escaping their bad bytes.
         partial: Load the complete rows of a text or binary file that is cut short. With
             ``limit``, stop there, and do not read on to a compressed file's checksum.
-        mmap: Map an uncompressed .w2v file, and leave its tables unchecked.
+        mmap: Map an uncompressed .w2v or fastText file, and leave its tables unchecked.
     """
     format = None if format is None else one_of("format", format, FORMATS)
     limit = None if limit is None else whole_number("limit", limit, 0)
@@ -46,7 +46,7 @@ def read(
     if os.path.isdir(path):
         raise IsADirectoryError(
             f"{os.fspath(path)} is a folder, but load takes one .w2v, word2vec, GloVe or fastText "
-            ".vec file, or a table of vectors; open a spaCy or model2vec folder with its own "
+            "file, or a table of vectors; open a spaCy or model2vec folder with its own "
             "library, and call w2v.WordVectors(words, matrix)"
         )
     try:
@@ -68,7 +68,17 @@ def read(
             if layout.format == "w2v":
                 stream.may_be_cut = False
                 return native.read(source.file, None, limit)
-            record, notes = read_rows(source, layout, limit, strict, partial)
+            if layout.format == "fasttext":
+                from w2v.formats import fasttext
+
+                stream.may_be_cut, file = False, source.file
+                if stream.size:  # the file itself can seek, and be mapped
+                    (file := stream.file).seek(0)
+                mapped = mmap and bool(stream.size)
+                options = {"strict": strict, "partial": partial, "mapped": mapped}
+                record, notes = fasttext.read(file, stream.size, limit, encoding, **options)
+            else:
+                record, notes = read_rows(source, layout, limit, strict, partial)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     except MemoryError as error:
@@ -92,10 +102,13 @@ def write(
     if format == "w2v":
         pieces = native.encode(record)
     else:
-        from w2v.formats import writing
+        from w2v.formats import fasttext, writing
 
         words = writing.encode_words(record.keys, format, replace_blanks)
-        pieces = writing.encode(words, record.matrix, format)
+        if format == "fasttext":
+            pieces = fasttext.encode(words, record)
+        else:
+            pieces = writing.encode(words, record.matrix, format)
     with atomic_write(path) as file, compressed(file, split_name(path)[1]) as out:
         for piece in pieces:
             out.write(piece)

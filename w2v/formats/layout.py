@@ -43,6 +43,8 @@ def detect(source: VectorFile, asked: str | None, named: str | None) -> Layout:
     """Go by the content; the format that was ``asked`` for or ``named`` only settles doubts."""
     if source.kind is kinds.MODEL:
         return Layout("w2v")
+    if source.kind is kinds.FASTTEXT:
+        return Layout("fasttext")
     if source.kind.is_binary and source.kind not in (kinds.BINARY_VECTORS, kinds.BINARY):
         raise _wrong_kind(source)
     data = source.first

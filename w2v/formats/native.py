@@ -8,8 +8,6 @@ only in one call, which could be neither compressed on the way nor stopped by Ct
 
 import json
 import math
-import mmap
-import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedReader
@@ -20,6 +18,7 @@ from numpy.typing import NDArray
 
 from w2v._machine import require_memory
 from w2v.data.kinds import is_container
+from w2v.formats.binary import Damaged, Input, map_file
 from w2v.formats.keys import PackedKeys, pack
 from w2v.formats.record import Record
 
@@ -67,11 +66,6 @@ class _Entry(NamedTuple):
 
 
 Table = dict[str, _Entry]  # in the order of the file
-
-
-class _Damaged(ValueError):
-    def __init__(self, how: str) -> None:
-        super().__init__(f"the file is damaged: {how}")
 
 
 def is_ours(start: bytes) -> bool:
@@ -140,50 +134,25 @@ def _crc32_for(table: Table) -> Callable[[Any], int]:
     return zlib_ng.crc32
 
 
-class _Input:
-    """A file of ``size`` bytes, or a stream of unknown size that can only be read in order."""
-
-    def __init__(self, file: BufferedReader, size: int | None) -> None:
-        self.file, self.size, self.position = file, size, 0
-
-    def expect(self, n_bytes: int) -> None:
-        if self.size is not None and self.size < (needed := self.position + n_bytes):
-            raise _Damaged(f"it is cut short: it has {self.size:,} of {needed:,} bytes")
-
-    def fill(self, buffer: Any) -> Any:
-        count = self.file.readinto(buffer)
-        self.position += count
-        if count < len(buffer):
-            raise _Damaged(f"it is cut short after {self.position:,} bytes")
-        return buffer
-
-    def skip(self, n_bytes: int) -> None:
-        if self.size is not None:
-            self.position = self.file.seek(n_bytes, os.SEEK_CUR)
-            return
-        for start in range(0, n_bytes, _BLOCK_BYTES):
-            self.fill(bytearray(min(_BLOCK_BYTES, n_bytes - start)))
-
-
 def read(file: BufferedReader, size: int | None, limit: int | None, mapped: bool = False) -> Record:
     """Read a record, and check all that is read. Only a file with a ``size`` can be ``mapped``."""
-    source = _Input(file, size)
+    source = Input(file, size)
     try:
         about, table = _read_table(source)
         arrays, checksums = _read_arrays(source, table, limit, mapped)
         if about["version"] == "1":
             metadata = about["metadata"]
             if str(zlib.crc32(arrays["keys"].data)) != about["keys_crc32"]:
-                raise _Damaged("its keys do not match their checksum")
+                raise Damaged("its keys do not match their checksum")
         else:
             _verify(table, checksums, arrays["checksums"].reshape(-1).view("<u4").tolist())
             metadata = arrays["metadata"].tobytes()
         return _record(arrays, table["matrix"].rows, metadata)
     except (KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise _Damaged(f"bad table of contents ({error!r})") from error
+        raise Damaged(f"bad table of contents ({error!r})") from error
 
 
-def _read_table(source: _Input) -> tuple[dict[str, Any], Table]:
+def _read_table(source: Input) -> tuple[dict[str, Any], Table]:
     length = int.from_bytes(source.fill(bytearray(_LENGTH_BYTES)), "little")
     source.expect(length)
     if source.size is None and length > MAX_TABLE_BYTES:
@@ -197,10 +166,10 @@ def _read_table(source: _Input) -> tuple[dict[str, Any], Table]:
         header = json.loads(text)
         about = dict(header.pop("__metadata__", {}))
     except ValueError as error:
-        raise _Damaged("its table of contents is not valid JSON") from error
+        raise Damaged("its table of contents is not valid JSON") from error
     if about.get("format") != "w2v":
         if header.keys() >= {"matrix", *_ALWAYS_READ}:
-            raise _Damaged("its table of contents does not name the format")
+            raise Damaged("its table of contents does not name the format")
         raise ValueError(
             "this is a safetensors file from another program, not a .w2v file; "
             "read its matrix with safetensors and call w2v.WordVectors(words, matrix)"
@@ -218,16 +187,16 @@ def _read_table(source: _Input) -> tuple[dict[str, Any], Table]:
             or found["data_offsets"] != [offset, offset + entry.n_bytes]
             or (source.position + offset) % _DTYPES[entry.dtype].itemsize
         ):
-            raise _Damaged(f"{name!r} does not fit the place given for it")
+            raise Damaged(f"{name!r} does not fit the place given for it")
         offset += entry.n_bytes
     if about["version"] != "1" and about["table_crc32"] != _table_checksum(table):
-        raise _Damaged("its table of contents does not match its checksum")
+        raise Damaged("its table of contents does not match its checksum")
     source.expect(offset)
     return about, table
 
 
 def _read_arrays(
-    source: _Input, table: Table, limit: int | None, mapped: bool
+    source: Input, table: Table, limit: int | None, mapped: bool
 ) -> tuple[Arrays, dict[str, list[int]]]:
     """Return the arrays as ``limit`` cuts them, and the checksums of the blocks that were read."""
     n_keys = table["matrix"].rows
@@ -242,7 +211,7 @@ def _read_arrays(
         "its arrays",
         "use limit= (--limit), or mmap=True (--mmap) on a file that is not compressed",
     )
-    pages = _map(source.file) if mapped else None
+    pages = map_file(source.file) if mapped else None
     arrays, checksums = Arrays(), dict[str, list[int]]()
     crc32 = _crc32_for({name: table[name] for name in to_read})
     for name, entry in table.items():
@@ -252,20 +221,12 @@ def _read_arrays(
         shape = [kept[name], *entry.shape[1:]] if entry.shape else []
         arrays[name] = np.ndarray(shape, _DTYPES[entry.dtype], data, start if data is pages else 0)
         source.skip(start + entry.n_bytes - source.position)
-    if source.file.read(1):  # this is also when a decompressor compares its own checksum
-        raise _Damaged("more bytes follow its end")
+    source.expect_end()
     return arrays, checksums
 
 
-def _map(file: BufferedReader) -> mmap.mmap:
-    try:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    except OSError as error:  # ulimit -v counts mapped files too
-        raise OSError(error.errno, f"Cannot map the file ({error.strerror})", file.name) from None
-
-
 def _read_rows(
-    source: _Input, entry: _Entry, n_rows: int, crc32: Callable[[Any], int]
+    source: Input, entry: _Entry, n_rows: int, crc32: Callable[[Any], int]
 ) -> tuple[Any, list[int]]:
     """Read the blocks that hold the first rows, and sum each while it is still in the cache."""
     step = entry.blocks.step * entry.row_bytes
@@ -281,7 +242,7 @@ def _verify(table: Table, found: dict[str, list[int]], stored: Iterable[int]) ->
     for name in sorted(table.keys() - {"checksums"}):
         ours = found.get(name, [])
         if ours != rest[: len(ours)]:
-            raise _Damaged(f"{name!r} does not match its checksum")
+            raise Damaged(f"{name!r} does not match its checksum")
         del rest[: len(table[name].blocks)]
 
 
@@ -292,11 +253,11 @@ def _record(arrays: Arrays, n_keys: int, metadata: str | bytes) -> Record:
     keys = PackedKeys(arrays["keys"].tobytes())
     matrix, counts = arrays["matrix"], arrays.get("counts")
     if matrix.dtype != np.float32 or (counts is not None and counts.dtype != np.int64):
-        raise _Damaged("its matrix must be float32 and its counts int64")
+        raise Damaged("its matrix must be float32 and its counts int64")
     if len(keys) != n_keys:
-        raise _Damaged(f"{len(keys):,} keys do not fit a matrix of {n_keys:,} rows")
+        raise Damaged(f"{len(keys):,} keys do not fit a matrix of {n_keys:,} rows")
     try:
         about, keys = {**json.loads(metadata)}, keys.first(len(matrix))
         return Record(keys, matrix, counts, group("arrays/"), about, group("extras/"))
     except ValueError as error:
-        raise _Damaged(str(error)) from None
+        raise Damaged(str(error)) from None

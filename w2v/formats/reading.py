@@ -23,7 +23,7 @@ _ABSURD = 1e15  # no real vector has so large a value, but misaligned bytes soon
 _MIN_DIM_TO_JUDGE = 8  # a shorter vector may look like text by chance
 _THREADED_BYTES = 1 << 18  # a smaller file is parsed before threads could start
 _ADVICE = "load only the most frequent words, with limit= (--limit)"
-_UNDECODED = (
+UNDECODED = (
     "words that are not {} keep their bad bytes as escapes; name the file's encoding with "
     "encoding= (--encoding), such as cp1252 or gb18030"
 )
@@ -205,6 +205,19 @@ def _find_fault(words: bytes, values: Floats, has_line_feeds: bool) -> tuple[int
     return None
 
 
+def decode_word(word: bytes, encoding: str, strict: bool) -> tuple[str, bool]:
+    """Also tell whether it was sound. Escapes keep words apart, where U+FFFD would make repeats."""
+    try:
+        return word.decode(encoding), True
+    except UnicodeDecodeError:
+        if strict:
+            raise ValueError(
+                f"the word {word[:60]!r} is not valid {encoding.upper()}; "
+                "see encoding= (--encoding)"
+            ) from None
+        return word.decode(encoding, "backslashreplace"), False
+
+
 class _Table:
     """The rows read so far, with the first copy of each word."""
 
@@ -254,18 +267,10 @@ class _Table:
         return keys
 
     def _decode_one(self, word: bytes) -> str:
-        """Escapes keep two words apart, where U+FFFD would make repeats of them."""
-        try:
-            return word.decode(self._encoding)
-        except UnicodeDecodeError:
-            name = self._encoding.upper()
-            if self._strict:
-                raise ValueError(
-                    f"the word {word[:60]!r} is not valid {name}; see encoding= (--encoding)"
-                ) from None
-            key = word.decode(self._encoding, "backslashreplace")
-            self.oddities[_UNDECODED.format(name)].append(key)
-            return key
+        key, is_sound = decode_word(word, self._encoding, self._strict)
+        if not is_sound:
+            self.oddities[UNDECODED.format(self._encoding.upper())].append(key)
+        return key
 
     def _append(self, keys: list[str], values: Floats) -> None:
         start = len(self._keys)

@@ -20,6 +20,9 @@ class Record:
     keys, ``len`` and ``keys[row]`` are instant, ``index`` scans for a few milliseconds, and
     ``list(keys)`` takes over 0.1 s: build a dict only once look-ups prove to be many.
 
+    From a mapped fastText file, ``matrix`` is a ``Deferred``, which ``numpy.asarray`` turns into an
+    array. ``Ngrams.of`` gives a record's n-grams.
+
     From any other file, ``keys`` is a list of strings, and ``matrix`` is finite, C-contiguous
     and the caller's to keep.
     """

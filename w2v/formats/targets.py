@@ -10,13 +10,20 @@ from collections.abc import Mapping, Sequence
 from io import BufferedReader
 
 from w2v._streams import open_stream, split_name
+from w2v.data.kinds import is_fasttext
 from w2v.formats import native
 from w2v.formats.atomic import StrPath, check_target, is_stream
 from w2v.formats.files import format_to_write, read
 
 _SAMPLE_ROWS = 50
 _SAMPLE_BYTES = 1 << 12
-_KINDS = {"w2v": ".w2v", "text": "word2vec text", "binary": "word2vec binary", "glove": "GloVe"}
+_KINDS = {
+    "w2v": ".w2v",
+    "text": "word2vec text",
+    "binary": "word2vec binary",
+    "glove": "GloVe",
+    "fasttext": "fastText",
+}
 # The bytes that a trained number takes in text, plain and compressed, measured and rounded up.
 _TEXT_BYTES, _COMPRESSED_TEXT_BYTES = 14, 6
 _OTHER_BYTES = 1 << 12  # for a header and the settings
@@ -75,6 +82,8 @@ def _count_lines(path: StrPath) -> int:
 def _holds(path: StrPath, format: str) -> bool:
     if format == "w2v":
         return native.is_ours(_start(path))
+    if format == "fasttext":
+        return is_fasttext(_start(path))
     with warnings.catch_warnings(record=True) as oddities:
         warnings.simplefilter("always")
         try:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Doubles, Int32s, Int64s
+from w2v._arrays import Doubles, Floats, Int32s, Int64s
 from w2v.formats import Record
 from w2v.settings import output_weight
 
@@ -52,8 +52,8 @@ def context_probabilities(
     return np.asarray(weights / weights.sum())
 
 
-def stored_probabilities(record: Record, row: int) -> Doubles:
-    """Give ``context_probabilities`` for one word of what ``w2v.train`` made."""
+def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Doubles:
+    """Give ``context_probabilities`` for a word of what ``w2v.train`` made, or an unseen one."""
     config, output = record.metadata.get("config", {}), record.arrays.get("output")
     if output is None or "objective" not in config:
         raise ValueError(
@@ -61,7 +61,7 @@ def stored_probabilities(record: Record, row: int) -> Doubles:
             "w2v.train and .w2v files keep it, and it is lost by training on from other vectors, "
             "or with another objective"
         )
-    if not record.matrix[row].any():
+    if row is not None and not vector.any():
         raise ValueError(f"{record.keys[row]!r} never stood beside a word, and so has no context")
     noise, tree = None, record.arrays.get("tree")
     if tree is not None:
@@ -71,7 +71,8 @@ def stored_probabilities(record: Record, row: int) -> Doubles:
             raise ValueError("predict_context needs the words' counts, and these are unknown")
         noise = noise_weights(record.counts, config["noise_exponent"])
     with np.errstate(invalid="ignore", over="ignore"):
-        vector = record.matrix[row] - output_weight(config["table"]) * output[row]
+        if row is not None:
+            vector = vector - output_weight(config["table"]) * output[row]
         probabilities = context_probabilities(
             vector, output, noise=noise, negatives=config.get("negative_num", 0), tree=tree
         )

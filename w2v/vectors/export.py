@@ -9,6 +9,7 @@ from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import require_memory
 from w2v._warnings import warn
 from w2v.vectors.search import Search
+from w2v.vectors.subwords import word_vectors
 from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 
@@ -22,8 +23,8 @@ def ordered_matrix(
     """See ``WordVectors.to_matrix``."""
     if isinstance(words, set | frozenset):
         raise TypeError("a set has no order; pass a list, or a dict from word to row")
-    keys, matrix = list(many(words, "words")), search.matrix
-    rows = np.array(vocabulary.match_all(keys), np.int64)
+    keys = list(many(words, "words"))
+    matrix, rows = word_vectors(vocabulary, search, keys)
     if isinstance(words, Mapping):
         places = _places(keys, list(words.values()), rows, padding)
     else:
@@ -47,7 +48,7 @@ def ordered_matrix(
     out = matrix.take(sources, axis=0)
     out[sources < 0] = 0
     if missing == "mean" and absent.any():
-        out[places[absent]] = matrix.mean(axis=0, dtype=np.float64)
+        out[places[absent]] = search.matrix.mean(axis=0, dtype=np.float64)
     if not np.isfinite(out).all():
         search.check()
     return out

@@ -1,6 +1,7 @@
 """Exact search over the rows of a matrix, a tile at a time and with no copy of it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -49,11 +50,18 @@ class Search:
     """
 
     def __init__(self, matrix: Floats, keys: Sequence[object], bias: Floats | None = None) -> None:
-        self.matrix = matrix
+        self.stored = matrix  # it may be a Deferred, which gives a few rows without making all
         self.keys = keys
         self.bias = bias
-        self._sample = matrix[:: len(matrix) // _SAMPLE_ROWS + 1, 0]
         self._measured: tuple[bytes, Floats] | None = None
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.asarray(self.stored)
+
+    @cached_property
+    def _sample(self) -> Floats:
+        return self.matrix[:: len(self.matrix) // _SAMPLE_ROWS + 1, 0]
 
     @property
     def scale(self) -> Floats:
@@ -123,19 +131,26 @@ class Search:
         return _best_first(rows, scores)
 
     def analogies(
-        self, questions: Int64s, k: int, candidates: Candidates, multiply: bool
+        self,
+        questions: Int64s,
+        k: int,
+        candidates: Candidates,
+        multiply: bool,
+        among: Floats | None = None,
     ) -> tuple[Int64s, Doubles]:
         """Find the ``k`` best answers to each question, the rows ``(a, b, c)``, best first.
 
         Both scores are functions of the candidate's cosines to a, b and c. Test sets ask
         thousands of questions about hundreds of words, so each word's cosines are computed once.
+        The questions are rows of ``among``, if that is given.
         """
         scores, rows = _heaps(len(questions), k, candidates)
         if rows.size:
             words, inverse = np.unique(questions.ravel(), return_inverse=True)
             positions = inverse.astype(np.int64).reshape(-1, 3)
             scale = self.scale
-            for first, tile, dots in self._tiles(_search.unit(self.matrix[words]), candidates):
+            asked = (self.matrix if among is None else among)[words]
+            for first, tile, dots in self._tiles(_search.unit(asked), candidates):
                 dots *= scale[tile]
                 _search.keep_analogies(dots, positions, multiply, first, scores, rows)
             rows = rows if isinstance(candidates, range) else candidates[rows]

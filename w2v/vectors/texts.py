@@ -11,6 +11,7 @@ from w2v._warnings import warn
 from w2v.data.rules import TextRules
 from w2v.vectors import _search
 from w2v.vectors.search import Search
+from w2v.vectors.subwords import word_vectors
 from w2v.vectors.vocabulary import Key, Vocabulary
 
 Text = str | Iterable[Key]
@@ -21,14 +22,14 @@ BATCH = 1 << 10
 
 def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit: bool) -> Floats:
     """See ``WordVectors.mean_vectors``."""
-    out = np.empty((len(texts), search.matrix.shape[1]), np.float32)
+    out = np.empty((len(texts), search.stored.shape[1]), np.float32)
     empty: list[int] = []
     for start in range(0, len(texts), BATCH):
         words = _words(vocabulary, texts[start : start + BATCH], start)
-        rows = np.array(vocabulary.match_all(list(chain.from_iterable(words))), np.int64)
+        table, rows = word_vectors(vocabulary, search, list(chain.from_iterable(words)))
         lengths = np.array(list(map(len, words)), np.int64)
         means = out[start : start + BATCH]
-        unknown, finite = _search.mean_rows(search.matrix, rows, lengths, unit, means)
+        unknown, finite = _search.mean_rows(table, rows, lengths, unit, means)
         if not finite:
             search.check()
         empty += (start + at for at in unknown)

@@ -15,6 +15,7 @@ from w2v._arrays import Int64s
 from w2v._checks import HOW_TO_CONVERT, whole_number
 from w2v.data.rules import TextRules
 from w2v.formats.keys import containing
+from w2v.formats.ngrams import Ngrams
 from w2v.vectors.search import Candidates
 
 Item = TypeVar("Item")
@@ -78,9 +79,13 @@ class Vocabulary:
     SCANS = 8  # the first lookups scan the keys; after so many, building a dict pays
 
     def __init__(
-        self, keys: Sequence[Key], counts: Int64s | None = None, rules: TextRules | None = None
+        self,
+        keys: Sequence[Key],
+        counts: Int64s | None = None,
+        rules: TextRules | None = None,
+        ngrams: Ngrams | None = None,
     ) -> None:
-        self.keys, self.counts, self.rules = keys, counts, rules
+        self.keys, self.counts, self.rules, self.ngrams = keys, counts, rules, ngrams
         self.hashed: dict[Any, int] = {}  # ``rows``, once something has needed them
         self._scans = 0
         self._frozen: dict[int, tuple[object, Int64s]] = {}  # by the id of a living frozenset
@@ -115,6 +120,12 @@ class Vocabulary:
             return self.keys.index(key)
         except ValueError:
             return None
+
+    def find_all(self, keys: Sequence[Key]) -> Int64s:
+        """``find`` many keys, with -1 for each that is unknown."""
+        if not self.hashed and len(keys) <= self.SCANS:
+            return np.array([-1 if (r := self.find(key)) is None else r for key in keys], np.int64)
+        return np.fromiter(map(self.rows.get, keys, repeat(-1)), np.int64, len(keys))
 
     def normalise(self, word: str) -> str:
         return word if self.rules is None else self.rules.normalise(word)

@@ -17,11 +17,14 @@ from w2v._arrays import Floats, Int64s, read_only, row_blocks
 from w2v._checks import HOW_TO_CONVERT, one_of, true_or_false, whole_number
 from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
+from w2v.formats.deferred import Deferred
+from w2v.formats.ngrams import Ngrams
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
 from w2v.vectors.rankings import Exclude, Found, Ranking, Rankings, exclusions, rank
 from w2v.vectors.search import NOT_FINITE, Search
+from w2v.vectors.subwords import word_vector
 from w2v.vectors.terms import Term, Weighted, weighted_terms
 from w2v.vectors.texts import Text, mean_vectors
 from w2v.vectors.vocabulary import (
@@ -46,7 +49,8 @@ class WordVectors(Mapping[Key, Floats]):
     """A read-only mapping from words, or integer ids, to float32 vectors.
 
     A key is never a position. ``[]`` and ``in`` take the exact key; queries try the exact key,
-    then the form that training would have given it, so that ``Cat`` finds ``cat``.
+    then the form that training would have given it, so that ``Cat`` finds ``cat``. A model with
+    ``subwords`` has a vector for an unseen word too, in ``[]`` and in queries, but not in ``in``.
 
     ``matrix`` holds one row per word, and is copied: later writes to it change nothing here.
     """
@@ -76,7 +80,9 @@ class WordVectors(Mapping[Key, Floats]):
             record = replace(record, metadata=record.metadata | {"text": text})
         saved = record.metadata.get("text")
         rules = None if saved is None else TextRules.from_dict(saved, split)
-        self._matrix: Floats = read_only(np.ascontiguousarray(record.matrix, np.float32))
+        self._matrix: Floats = record.matrix
+        if not isinstance(record.matrix, Deferred):
+            self._matrix = read_only(np.ascontiguousarray(record.matrix, np.float32))
         self._record = replace(
             record,
             matrix=self._matrix,
@@ -85,7 +91,7 @@ class WordVectors(Mapping[Key, Floats]):
             extras={name: read_only(array) for name, array in record.extras.items()},
         )
         self._split = split
-        self._vocabulary = Vocabulary(record.keys, self._record.counts, rules)
+        self._vocabulary = Vocabulary(record.keys, self._record.counts, rules, Ngrams.of(record))
         self._search = Search(self._matrix, record.keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -109,7 +115,7 @@ class WordVectors(Mapping[Key, Floats]):
 
     @property
     def matrix(self) -> Floats:
-        return self._matrix
+        return self._search.matrix
 
     @property
     def embed_dim(self) -> int:
@@ -119,6 +125,12 @@ class WordVectors(Mapping[Key, Floats]):
     def counts(self) -> Int64s | None:
         """How often each word occurred in training, or None if that is unknown."""
         return self._record.counts
+
+    @property
+    def subwords(self) -> tuple[int, int] | None:
+        """The shortest and longest n-grams that unseen words are composed from, if any."""
+        ngrams = self._vocabulary.ngrams
+        return (ngrams.shortest, ngrams.longest) if ngrams else None
 
     @property
     def history(self) -> list[float]:
@@ -152,6 +164,8 @@ class WordVectors(Mapping[Key, Floats]):
             row = self._vocabulary.find(key)
         except TypeError:
             raise TypeError(f"{key!r:.60} is not a key; to_matrix takes several words") from None
+        if row is None and self._vocabulary.ngrams:
+            return read_only(word_vector(self._vocabulary, self._search, key)[0])
         if row is None:
             raise UnknownWordError(key, self._vocabulary)
         return self._matrix[row]  # type: ignore[no-any-return]
@@ -263,11 +277,13 @@ class WordVectors(Mapping[Key, Floats]):
             return self.most_similar(
                 positive=(b, c), negative=(a,), top_k=top_k, within=within, exclude=exclude
             )
-        asked = [self._vocabulary.row(word) for word in (a, b, c)]
+        terms = [word_vector(self._vocabulary, self._search, word) for word in (a, b, c)]
+        vectors = np.array([vector for vector, _ in terms])
+        asked = [row for _, row in terms if row is not None]
         excluded = exclusions(self._vocabulary, [asked], exclude).rows
         k, candidates = whole_number("top_k", top_k, 0), self._vocabulary.candidates(within)
         rows, scores = self._search.analogies(
-            np.array([asked]), k + len(excluded), candidates, multiply=True
+            np.array([[0, 1, 2]]), k + len(excluded), candidates, multiply=True, among=vectors
         )
         kept = np.flatnonzero(~np.isin(rows, excluded))[:k]
         return Found(self._vocabulary, rows[:, kept], scores[:, kept]).lists()[0]
@@ -277,7 +293,8 @@ class WordVectors(Mapping[Key, Floats]):
         words = list(many(words, "words"))
         if len(words) < 3:
             raise ValueError(f"odd_one_out needs at least 3 words, not {len(words)}")
-        directions = _search.unit(self._matrix[[self._vocabulary.row(word) for word in words]])
+        vectors = [word_vector(self._vocabulary, self._search, word)[0] for word in words]
+        directions = _search.unit(np.array(vectors))
         centre = directions.sum(axis=0)
         if math.isnan(centre.sum()):
             self._search.check()
@@ -294,7 +311,8 @@ class WordVectors(Mapping[Key, Floats]):
         if not isinstance(word, KEY_TYPES):
             raise TypeError(f"predict_context takes one word, not {word!r:.60}")
         k = whole_number("top_k", top_k, 0)
-        chances = stored_probabilities(self._record, self._vocabulary.row(word))
+        vector, row = word_vector(self._vocabulary, self._search, word)
+        chances = stored_probabilities(self._record, vector, row)
         candidates = self._vocabulary.candidates(within)
         rows = np.arange(len(candidates)) if isinstance(candidates, range) else candidates
         rows = rows[~np.isin(rows, exclusions(self._vocabulary, [()], exclude).rows)]
@@ -414,10 +432,9 @@ class WordVectors(Mapping[Key, Floats]):
         return draw_loss(self.history, path, kind)
 
     def _term(self, term: Term) -> tuple[Floats, int | None]:
-        """Give a term's vector and, if it is a word, its row."""
+        """Give a term's vector and, if it is in the vocabulary, its row."""
         if isinstance(term, KEY_TYPES):
-            row = self._vocabulary.row(term)
-            return self._matrix[row], row
+            return word_vector(self._vocabulary, self._search, term)
         given = np.asarray(term)
         # Where keys are integers, [3, 7] could as well be two keys as a vector.
         integers = "" if len(self) and isinstance(self._vocabulary.keys[0], int) else "iu"

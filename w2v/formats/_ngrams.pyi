@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._arrays import Floats, Int32s, Int64s
+
+def hash_ngrams(
+    text: bytes, bounds: Int64s, shortest: int, longest: int
+) -> tuple[NDArray[np.uint32], Int64s]: ...
+def find_rows(
+    hashes: NDArray[np.uint32], starts: Int64s, row_of_bucket: Int32s, known: NDArray[np.uint32]
+) -> tuple[Int32s, NDArray[np.bool_]]: ...
+def add_rows(table: NDArray[np.uint8], rows: Int32s, starts: Int64s, out: Floats) -> None: ...
+def split_entries(data: bytes, most: int) -> tuple[bytearray, bytearray]: ...

@@ -1,0 +1,45 @@
+"""Vectors for words that are not in the vocabulary, composed from their n-grams."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from w2v._arrays import Floats, Int64s
+from w2v.vectors.search import Search
+from w2v.vectors.vocabulary import Key, UnknownWordError, Vocabulary
+
+
+def word_vector(vocabulary: Vocabulary, search: Search, word: object) -> tuple[Floats, int | None]:
+    """Give the vector of a word that must have one, and its row unless it is composed."""
+    if (row := vocabulary.match(word)) is not None:
+        return search.stored[row], row
+    if vocabulary.ngrams and isinstance(word, str):
+        vectors, known = vocabulary.ngrams.compose([vocabulary.normalise(word)])
+        if known[0]:
+            return vectors[0], None
+    raise UnknownWordError(word, vocabulary)
+
+
+def word_vectors(
+    vocabulary: Vocabulary, search: Search, words: Sequence[Key]
+) -> tuple[Floats, Int64s]:
+    """Give a table of vectors and each word's row in it, which is -1 if the word has none.
+
+    The table is the model's own matrix, unless there are n-grams.
+    """
+    if not vocabulary.ngrams:
+        return search.matrix, np.array(vocabulary.match_all(words), np.int64)
+    rows = vocabulary.find_all(words)
+    at = [i for i in np.flatnonzero(rows < 0).tolist() if isinstance(words[i], str)]
+    forms: list[str] = [words[i] for i in at]  # type: ignore[misc]
+    if vocabulary.rules and (normal := vocabulary.rules.normalise_all(forms)) != forms:
+        rows[at] = vocabulary.find_all(normal)
+        unknown = np.flatnonzero(rows[at] < 0).tolist()
+        at, forms = [at[i] for i in unknown], [normal[i] for i in unknown]
+    table, known = vocabulary.ngrams.compose(forms)
+    if (is_seen := rows >= 0).any():
+        seen, places = np.unique(rows[is_seen], return_inverse=True)
+        table = np.concatenate([table, search.stored[seen.tolist()]])
+        rows[is_seen] = len(forms) + places
+    rows[at] = np.where(known, np.arange(len(forms)), -1)
+    return table, rows
