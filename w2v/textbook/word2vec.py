@@ -6,7 +6,7 @@ from itertools import groupby
 from numpy.typing import ArrayLike
 
 from w2v import settings
-from w2v._arrays import Floats, Int32s, Int64s
+from w2v._arrays import Int32s, Int64s
 from w2v._machine import usable_cores
 from w2v._warnings import warn
 from w2v.data.corpus import Corpus
@@ -42,10 +42,7 @@ class Word2Vec(Model[Config]):
     def mode(self) -> settings.Mode:
         return settings.Mode(self.config.mode)
 
-    def engine(
-        self, corpus: Corpus, mobility: Floats | None = None
-    ) -> FastEngine | ReferenceEngine:
-        """``mobility`` gives the fast engine a factor for the changes to each row."""
+    def engine(self, corpus: Corpus) -> FastEngine | ReferenceEngine:
         config, self._counts = self.config, corpus.counts
         if isinstance(self.tables, ReferenceTables):
             if config.epochs == 1 and config.min_learning_rate < config.learning_rate:
@@ -57,7 +54,7 @@ class Word2Vec(Model[Config]):
             return ReferenceEngine(self.tables, corpus, config)
         warn_if_little_is_kept(corpus.counts, corpus.counts, config.subsample)
         seed = config.rand_seed % 2**32 + 2**32 * self._runs
-        engine = FastEngine(self.tables, corpus, as_settings(config), seed, mobility, self.tree)
+        engine = FastEngine(self.tables, corpus, as_settings(config), seed, tree=self.tree)
         if self._untouched:
             self.tables.widen(corpus.counts)
         self._untouched, self._runs, self.tree = False, self._runs + 1, engine.tree

@@ -112,7 +112,8 @@ def test_rows_without_mobility_stay():
     model, _ = trained()
     before = model.tables.rows.copy()
     mobility = (np.arange(200) % 2).astype(np.float32)
-    model.engine(TOPICS, mobility).run_step(0, 0, 0.0)
+    engine = fast.FastEngine(model.tables, TOPICS, as_settings(model.config), 0, mobility)
+    engine.run_step(0, 0, 0.0)
     np.testing.assert_array_equal((model.tables.rows != before).any(axis=1), mobility == 1)
 
 
