@@ -14,6 +14,7 @@ BENCHMARKS = Path(__file__).resolve().parents[1] / "benchmarks"
 ARGUMENTS = {
     "continuing.py": "long.txt short.txt --modes cbow --alone 1",
     "distributed.py": "short.txt --ranks 1 2 --modes cbow --seeds 1 --napping",
+    "documents.py": "classes",
     "files.py": "--rows 200 --dim 10 --repeats 1",
     "glove.py": "short.txt --dim 10 --epochs 2 --runs 1",
     "make_dict_corpus.py": "dictionary.txt --folder .",
@@ -40,6 +41,9 @@ def write_inputs(folder: Path) -> None:
         words = re.findall("[a-z]+", text.lower())
         lines = (words[at : at + WORDS_PER_LINE] for at in range(0, len(words), WORDS_PER_LINE))
         (folder / name).write_text("".join(" ".join(line) + "\n" for line in lines))
+    for number, story in enumerate(news.splitlines()[:40]):
+        (folder / "classes" / str(number % 2)).mkdir(parents=True, exist_ok=True)
+        (folder / "classes" / str(number % 2) / f"{number}.txt").write_text(story, encoding="utf-8")
     for name in ("gcide", "wn"):
         (folder / f"{name}.dict.dz").write_bytes(gzip.compress(news.encode()))
 

@@ -53,6 +53,7 @@ EXPECTED = {
         "apples: (pears|plums),",
         "saved and loaded unchanged: True",
     ],
+    "shifted_words.py": [r"^\S+ (horse|queen): (\S+ ){8}(horse|queen): "],
     "chinese.py": [
         "/ 去 / 北京 / 出差",
         "北京: (上海 成都|成都 上海)",

@@ -115,9 +115,9 @@ def _table(name: str, value: object) -> str | float:
     return real_number(name, value, 0, 1, -inf)
 
 
-def output_weight(table: str | float) -> float:
-    """The returned vectors are W_in + output_weight * W_out."""
-    return TABLES[table] if isinstance(table, str) else table
+def output_weight(table: str | float | None) -> float:
+    """The returned vectors are W_in + output_weight * W_out. Doc2vec has no such setting."""
+    return TABLES[table] if isinstance(table, str) else table or 0
 
 
 def _passes(name: str, value: object) -> int:
@@ -168,8 +168,8 @@ class Settings:
     max_vocab_size: int | None = setting(TEXT, whole(1, inf),
         "keep only this many words (default: no limit)")
 
-    mode: str = setting(MODEL, choice(*Mode, "glove"),
-        "cbow, skip-gram or glove (default: cbow)", inherited=True)
+    mode: str = setting(MODEL, choice(*Mode, "glove", "doc2vec"),
+        "cbow, skip-gram, glove or doc2vec (default: cbow)", inherited=True)
     embed_dim: int = setting(MODEL, whole(1, MAX_EMBED_DIM),
         "numbers in each vector (default: 100)", inherited=True)
     rand_seed: int = setting(MODEL, whole(INT32_MIN),

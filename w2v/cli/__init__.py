@@ -11,11 +11,11 @@ import warnings
 from collections.abc import Sequence
 
 from w2v import __version__
-from w2v.cli import evaluate, files, plot, queries, train
+from w2v.cli import embed, evaluate, files, plot, queries, train
 from w2v.cli.arguments import Parser
 from w2v.cli.output import complain
 
-COMMANDS = (train, queries, evaluate, plot, files)
+COMMANDS = (train, queries, embed, evaluate, plot, files)
 INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for SIGINT and SIGPIPE
 
 # What bad input raises. Anything else is a bug, and keeps its traceback.

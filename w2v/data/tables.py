@@ -101,19 +101,21 @@ def read_rows(
             used.clear()
 
 
-def read_column(file: TextFile, column: str | None) -> Iterator[Any]:
-    """Yield the column's cells that are not empty. With no column, raise an error listing them."""
+def read_column(file: TextFile, column: str | None, keep_empty: bool = False) -> Iterator[Any]:
+    """Yield the column's cells. With no column, raise an error listing them."""
     try:
         if column is None:
             raise NoColumn(file.name, column, column_names(file))
         for cells, *lines in read_batches(file, [column], quickly=False):
             for at, cell in enumerate(cells if isinstance(cells, list) else cells.to_pylist()):
                 if isinstance(cell, str | list):
-                    if cell:
+                    if cell or keep_empty:
                         yield cell
                 elif cell is not None and cell == cell:  # pandas' missing values come out as NaN
                     problem = f"{column!r} is {cell!r:.40}, not text or a list of tokens"
                     file.bad_line(problem, lines[0][at] if lines else None)
+                elif keep_empty:
+                    yield ""
     except NoColumn as error:
         message = f"{error.problem}; choose one with column= (--column): {error.listed}"
         if file.kind in kinds.TABLES:

@@ -36,7 +36,7 @@ class Start:
 
     def __init__(self, vectors: WordVectors, freeze: bool | Iterable[Key] | None) -> None:
         self.vectors = vectors
-        self.config = vectors.config or {"table": "input"}
+        self.config = {"table": "input"} | vectors.config
         self.config["embed_dim"] = vectors.embed_dim
         self.predicts = "objective" in self.config and "output" in vectors.record.arrays
         # Where the counts are unknown, Zipf's law stands in for them.

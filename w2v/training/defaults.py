@@ -54,6 +54,21 @@ def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     }
 
 
+def doc2vec(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
+    if fixed.objective != Objective.NEGATIVE_SAMPLING:
+        raise ValueError(f"mode='doc2vec' trains by negative sampling, not by {fixed.objective}")
+    rate = 0.06
+    return _EVERY_MODE | {
+        "objective": fixed.objective,
+        "negative_num": 5,
+        "noise_exponent": 0.85,
+        "epochs": min(max(4_000_000 // n_tokens, 15), 200),
+        "learning_rate": rate,
+        "min_learning_rate": min(1e-4, (fixed.learning_rate or rate) / 10),
+        "subsample": float(f"{min(max(3e-4, 1 / vocab_size), 1):.2g}"),
+    }
+
+
 def _word2vec(
     fixed: Settings, n_tokens: int, vocab_size: int, window: int, negatives: int, rates: Row
 ) -> dict[str, Any]:

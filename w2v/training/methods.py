@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from w2v.data.corpus import Corpus
 from w2v.settings import Settings
-from w2v.training import defaults
+from w2v.training import defaults, documents
 from w2v.training.continuing import Update
 from w2v.training.fast import FastEngine
 from w2v.training.loop import ResumableEngine
@@ -22,6 +22,7 @@ class Method(NamedTuple):
     engine: Callable[[Corpus, Settings, Update | None, int], ResumableEngine]
     can_distribute: bool
     predicts: bool  # it learns by predicting words, so a later run can go on from its W_out
+    has_documents: bool = False  # its inputs are documents, and its words' vectors come from W_out
 
 
 def _word2vec(
@@ -52,4 +53,7 @@ METHODS = {
     "cbow": Method(defaults.cbow, _word2vec, can_distribute=True, predicts=True),
     "skip-gram": Method(defaults.skip_gram, _word2vec, can_distribute=True, predicts=True),
     "glove": Method(defaults.glove, _glove, can_distribute=False, predicts=False),
+    "doc2vec": Method(
+        defaults.doc2vec, documents.engine, can_distribute=False, predicts=True, has_documents=True
+    ),
 }

@@ -61,6 +61,12 @@ class Plan:
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
         self.method = METHODS[trial.mode]
         team.check(trial, self.start)
+        if self.start and (self._old.get("mode") == "doc2vec") != (trial.mode == "doc2vec"):
+            raise ValueError(
+                "doc2vec learns another kind of word vector than the other modes, so start_from "
+                "and this run must both be doc2vec, or neither; any vectors can embed texts as "
+                "they are, and only a .w2v file keeps a doc2vec model"
+            )
         if self.start and self.start.predicts and isinstance(given.start_from, str | os.PathLike):
             replaced = Path(os.path.realpath(given.start_from)) in self._targets
             if replaced and not self.start.lends_output(trial, self.method.predicts):

@@ -14,6 +14,7 @@ from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.formats import Record
 from w2v.settings import MODEL, output_weight
+from w2v.training import documents
 from w2v.training.continuing import Update
 from w2v.training.loop import Position, run_epochs
 from w2v.training.plan import Plan
@@ -32,6 +33,7 @@ class Run:
         method, team, update = plan.method, plan.team, None
         # Words that never stand beside another learn nothing, and get zeros.
         self._lonely = team.add_up(corpus.count_alone()) == corpus.counts
+        self._lonely &= not method.has_documents
         if plan.start:
             update = Update(plan.start, corpus, settings, method.predicts, team.add_up)
             self._lonely &= ~update.trained
@@ -40,6 +42,7 @@ class Run:
         warn_if_little_is_kept(corpus.counts, self._sampled.counts, plan.given.subsample or 0)
         # Whether the vectors returned are anything but W_in, and so take memory of their own.
         self._differs = bool(output_weight(settings.table) or update or self._lonely.any())
+        self._differs |= method.has_documents
         self._engine = method.engine(self._sampled, team.reseeded(settings), update, team.size)
         self._tables = self._engine.tables
         if update:
@@ -91,7 +94,7 @@ class Run:
         return vectors
 
     def _require_room(self) -> None:
-        n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.input.nbytes
+        n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.output.nbytes
         n_tables += self._differs
         self._plan.require_room(self._corpus.words, self._settings.embed_dim, n_tables)
 
@@ -104,14 +107,25 @@ class Run:
 
     def _vectors(self, *, keep: bool) -> WordVectors:
         """The vectors as they are now: a copy if ``keep``, else in the tables' own memory."""
-        record, split = self._record(*self._tables.unpadded(keep=keep)), self._rules.split
+        if self._plan.method.has_documents:  # copies, so that the documents' rows can be freed
+            tables = self._centred_outputs(), self._tables.output.copy()
+        else:
+            tables = self._tables.unpadded(keep=keep)
+        record, split = self._record(*tables), self._rules.split
         return WordVectors.from_record(record, split=split if callable(split) else None)
 
     def _snapshot(self) -> Record:
         """The vectors as they are now, as views of the tables where possible."""
+        if self._plan.method.has_documents:
+            return self._record(self._centred_outputs(), self._tables.output)
         if self._differs:
             return self._record(self._tables.input.copy(), self._tables.output)
         return self._record(self._tables.input, self._tables.output)
+
+    def _centred_outputs(self) -> Floats:
+        counts = self._update.total_counts if self._update else None
+        counts = self._corpus.counts if counts is None else counts
+        return documents.word_vectors(self._tables.output, counts, self._settings.subsample)
 
     def _record(self, matrix: Floats, output: Floats) -> Record:
         """Turn ``matrix`` from W_in into the returned table, in place, and describe the run."""

@@ -55,6 +55,8 @@ def context_probabilities(
 def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Doubles:
     """Give ``context_probabilities`` for a word of what ``w2v.train`` made, or an unseen one."""
     config, output = record.metadata.get("config", {}), record.arrays.get("output")
+    if config.get("mode") == "doc2vec":
+        raise ValueError("a doc2vec model predicts words from documents, not from other words")
     if output is None or "objective" not in config:
         raise ValueError(
             "predict_context needs the output table of skip-gram or CBOW (GloVe fits counts). Only "

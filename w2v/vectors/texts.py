@@ -25,7 +25,7 @@ def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit
     out = np.empty((len(texts), search.stored.shape[1]), np.float32)
     empty: list[int] = []
     for start in range(0, len(texts), BATCH):
-        words = _words(vocabulary, texts[start : start + BATCH], start)
+        words = words_of(vocabulary, texts[start : start + BATCH], start)
         table, rows = word_vectors(vocabulary, search, list(chain.from_iterable(words)))
         lengths = np.array(list(map(len, words)), np.int64)
         means = out[start : start + BATCH]
@@ -42,7 +42,8 @@ def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit
     return out
 
 
-def _words(vocabulary: Vocabulary, texts: list[Text], first: int) -> list[Sequence[Key]]:
+def words_of(vocabulary: Vocabulary, texts: list[Text], first: int) -> list[Sequence[Key]]:
+    """Split texts as the training text was. ``first`` is the first one's position, for errors."""
     strings = [text for text in texts if isinstance(text, str)]
     rules = vocabulary.rules
     split = iter(rules.tokens_batch(strings) if rules else _guess_words(vocabulary, strings))

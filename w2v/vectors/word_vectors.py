@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, overload
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,8 +39,11 @@ from w2v.vectors.vocabulary import (
 )
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from matplotlib.figure import Figure
 
+    from w2v.vectors.embedding import Embedder
     from w2v.vectors.evaluation import AnalogyScore, PairScore
 
 Scoring = Literal["3cosadd", "3cosmul"]
@@ -333,6 +337,54 @@ class WordVectors(Mapping[Key, Floats]):
         """Give a matrix with ``mean_vector`` of each text as a row."""
         texts = list(many(texts, "texts"))
         return mean_vectors(self._vocabulary, self._search, texts, true_or_false("unit", unit))
+
+    def embed(
+        self,
+        texts: Iterable[Text] | os.PathLike[str] | list[Path],
+        *,
+        unit: str | None = None,
+        column: str | None = None,
+        encoding: str | None = None,
+    ) -> Floats:
+        """Give a row of length 1 for each text, in order, for classifying or comparing texts.
+
+        A row depends on nothing but its own text and the model. A text with no known word gives
+        zeros. ``texts`` may also be the ``Path`` of a file or folder, or a list of them, which
+        are read with the other keywords as ``train`` reads them.
+        """
+        paths = texts if isinstance(texts, list) else [texts]
+        if paths and isinstance(paths[0], os.PathLike):
+            from w2v.vectors.embedding import documents_in
+
+            return self._embedder.embed(documents_in(paths, self.config, unit, column, encoding))
+        if (unit, column, encoding) != (None, None, None):
+            raise ValueError(
+                "unit=, column= and encoding= apply to a file, given as a pathlib.Path"
+            )
+        if isinstance(texts, str):
+            raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
+        return self._embedder.embed(many(cast("Iterable[Text]", texts), "texts"))
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        from w2v.vectors.embedding import Embedder
+
+        return Embedder(self._vocabulary, self._search, self.config.get("mode"))
+
+    def aligned_to(self, other: WordVectors) -> WordVectors:
+        """Return a copy that is rotated to fit ``other`` as well as can be, by their shared words.
+
+        The rotation changes no cosine within the model. A word's cosine between the copy and
+        ``other`` then shows how much its use differs between their texts.
+        """
+        from w2v.vectors.alignment import best_rotation, rotated
+
+        if not isinstance(other, WordVectors):
+            raise TypeError(f"aligned_to takes WordVectors, not {type(other).__name__}")
+        self._search.check()
+        other._search.check()
+        rotation = best_rotation(self._vocabulary, self.matrix, other._vocabulary, other.matrix)
+        return self.from_record(rotated(self._record, rotation), split=self._split)
 
     def evaluate(
         self,

@@ -1,0 +1,58 @@
+"""``w2v embed``."""
+
+import os
+from argparse import Namespace
+
+from w2v.cli.arguments import Subparsers, add_model_command, load_model
+from w2v.settings import DECLARED
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = add_model_command(
+        subparsers,
+        embed,
+        "write a vector for each text",
+        "w2v embed corpus.w2v lines.txt -o lines.npy",
+        "w2v embed corpus.w2v reviews/ --unit file -o reviews.w2v",
+    )
+    parser.add_argument("texts", nargs="+", metavar="TEXT", help="files, a folder, or - for stdin")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a .npy, .w2v, .vec or .bin file"
+    )
+    reading = parser.add_argument_group("reading TEXT")
+    reading.add_argument(
+        "--unit",
+        metavar="NAME",
+        help="what makes one text: line, paragraph or file (default: doc2vec's own, or else line)",
+    )
+    reading.add_argument("--column", metavar="NAME", help=DECLARED["column"].help)
+    reading.add_argument("--text-encoding", metavar="NAME", help=DECLARED["encoding"].help)
+
+
+def embed(args: Namespace) -> None:
+    import numpy as np
+
+    from w2v import formats
+    from w2v.formats import targets
+    from w2v.vectors.embedding import documents_in
+
+    is_array = args.output.lower().endswith(".npy")
+    if is_array:
+        formats.check_target(args.output)
+        targets.check_marked_output(args.output, rb"\A\x93NUMPY", "a NumPy array")
+    else:
+        targets.check_output(args.output)
+    model = load_model(args)
+    texts = documents_in(args.texts, model.config, args.unit, args.column, args.text_encoding)
+    for path in (args.model, *(file.path for file in texts.files)):
+        if os.path.realpath(path) == os.path.realpath(args.output):
+            raise ValueError(f"{args.output} is being read; write to another name")
+    rows = model.embed(texts)
+    if is_array:
+        with formats.atomic_write(args.output) as file:
+            np.save(file, rows)
+    else:
+        keys: list[str | int] = [*texts.names] or [*range(len(rows))]
+        if len(set(keys)) < len(keys):
+            raise ValueError("a file was given twice, but its name can be the key of only one row")
+        formats.write(formats.Record(keys, rows), args.output, replace_blanks=True)

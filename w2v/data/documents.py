@@ -1,0 +1,32 @@
+"""The texts in files, one by one, for ``embed``. Unlike a corpus, they include the empty ones."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from w2v.data.files import TextFile
+from w2v.data.sources import Files
+from w2v.data.units import join_lines
+from w2v.settings import Settings
+
+
+class Documents(Files):
+    """Each line, paragraph, file or cell, in order. ``names`` lists the files read whole."""
+
+    keeps_empty_cells = True
+
+    def __init__(self, paths: Sequence[Any], **settings: str | None) -> None:
+        super().__init__(paths, Settings(**settings))
+        self.names: list[str] = []
+
+    def __iter__(self) -> Iterator[Any]:
+        for file in self.files:
+            yield from self._read(file, self._units)
+        self._report()
+
+    def _units(self, file: TextFile) -> Iterable[str]:
+        units = join_lines(file.prose_lines(), self._settings.unit)
+        if self._settings.unit == "file":
+            self.names.append(file.path)
+            return [next(units, "")]
+        # What lies between two paragraphs is no text, but a blank line among lines is one.
+        return filter(None, units) if self._settings.unit == "paragraph" else units

@@ -1,0 +1,143 @@
+"""``embed``: the weighted, centred and whitened mean of a text's word vectors.
+
+Everything is fitted to the table of words and their counts, and nothing to the texts, so a text's
+vector never depends on its company. docs/documents.md has the formula and the measurements.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from w2v._arrays import Doubles, Floats
+from w2v._machine import require_memory
+from w2v._warnings import warn
+from w2v.data._lexicon import Lexicon
+from w2v.vectors import _search
+from w2v.vectors.search import Search
+from w2v.vectors.subwords import word_vectors
+from w2v.vectors.texts import BATCH, Text, words_of
+from w2v.vectors.vocabulary import Key, Vocabulary
+
+if TYPE_CHECKING:
+    from w2v.data.documents import Documents
+
+# A word with this share of the training text has half the weight of a rare one. In doc2vec,
+# frequent words say more about a document, because they were trained to.
+HALF_WEIGHT, DOC2VEC_HALF_WEIGHT = 5e-4, 4e-3
+USUAL_SHARES = 5  # among few words, only those with this many times the mean share are frequent
+DRAWS = 1 << 16  # the length of the imaginary text from which the mean and the spread are taken
+LEAST_VARIANCE = 0.05  # of the mean one; it is added to each, so that noise is not blown up
+_GRID = 2.0**26
+
+
+class Embedder:
+    """Holds each word's weight, the centre of the words, and the matrix that whitens them."""
+
+    def __init__(self, vocabulary: Vocabulary, search: Search, mode: str | None) -> None:
+        self._vocabulary, self._search = vocabulary, search
+        dim, shares = search.stored.shape[1], _shares(vocabulary)
+        require_memory(32 * dim**2, f"embedding texts in {dim:,} dimensions", "use mean_vectors")
+        half = DOC2VEC_HALF_WEIGHT if mode == "doc2vec" else HALF_WEIGHT
+        half = max(half, USUAL_SHARES / max(len(shares), 1))
+        # The last entry serves row -1, a word that is composed from its n-grams.
+        self._weights = (half / (half + np.append(shares, 0))).astype(np.float32)
+        self._centre, self._whitening = self._fit(shares * self._weights[:-1], dim)
+
+    def _fit(self, mass: Doubles, dim: int) -> tuple[Floats, Doubles]:
+        """Find the mean of the words, each by its ``mass``, and their covariance to the -1/2."""
+        places = (np.arange(DRAWS if len(mass) else 0) + 0.5) * (mass.sum() / DRAWS)
+        rows, draws = np.unique(np.searchsorted(mass.cumsum(), places), return_counts=True)
+        words = self._directions(self._search.stored[rows.tolist()]).astype(np.float64)
+        draws *= words.any(axis=1)
+        if np.count_nonzero(draws) < 2:  # centring would leave nothing
+            return np.zeros(dim, np.float32), np.eye(dim)
+        shares = draws / draws.sum()
+        centre = np.einsum("w,wd->d", shares, words)
+        words -= centre
+        words *= np.sqrt(shares)[:, None]
+        variances, axes = np.linalg.eigh(words.T @ words)
+        # Few words cannot show the spread in many dimensions, and so are hardly whitened.
+        floor = (LEAST_VARIANCE + dim * np.square(shares).sum()) * variances.mean() + 1e-30
+        factors = np.sqrt(floor / (variances.clip(0) + floor))
+        # Turning back from the axes keeps the texts in the same space as the words.
+        return centre.astype(np.float32), _on_grid((axes * factors) @ axes.T)
+
+    def embed(self, texts: Iterable[Text]) -> Floats:
+        """See ``WordVectors.embed``."""
+        texts, result, n_texts = iter(texts), bytearray(), 0
+        n_unknown, first_unknown = 0, ""
+        while batch := list(islice(texts, BATCH)):
+            words = words_of(self._vocabulary, batch, n_texts)
+            means, empty = self._means(words)
+            # Both factors lie on a grid on which float64 makes no rounding error. So BLAS gives
+            # a row the same bits, however it divides the work among blocks and threads.
+            whitened = _on_grid(_search.unit(means)) @ self._whitening
+            result += _search.unit(whitened.astype(np.float32)).data
+            if unknown := [at for at in empty if words[at]]:
+                n_unknown, at = n_unknown + len(unknown), unknown[0]
+                first_unknown = first_unknown or f"text {n_texts + at}: {batch[at]!r:.60}"
+            n_texts += len(batch)
+        if n_unknown:
+            warn(
+                f"{n_unknown:,} of {n_texts:,} texts have no known word and get a zero vector, "
+                f"first {first_unknown}; {self._vocabulary.examples()}"
+            )
+        return np.frombuffer(result, np.float32).reshape(n_texts, len(self._centre))
+
+    def _means(self, texts: list[Sequence[Key]]) -> tuple[Floats, list[int]]:
+        """Return each text's centred, weighted mean, and which texts have no known word."""
+        lexicon = Lexicon()  # numbers the distinct words, so that each is prepared only once
+        ids = lexicon.encode(chain.from_iterable(texts))
+        words = lexicon.keys(np.arange(len(lexicon), dtype=np.int32))
+        table, rows = word_vectors(self._vocabulary, self._search, words)
+        known = np.flatnonzero(rows >= 0)
+        vectors = self._directions(table[rows[known]])
+        if self._vocabulary.ngrams:  # the table is then not the vocabulary's
+            rows = np.array(self._vocabulary.match_all(words), np.int64)
+        places = np.full(len(words), -1)
+        places[known] = np.where(vectors.any(axis=1), np.arange(len(known)), -1)
+        vectors -= self._centre
+        vectors *= self._weights[rows[known], None]
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        means = np.empty((len(texts), len(self._centre)), np.float32)
+        return means, _search.mean_rows(vectors, places[ids], lengths, False, means)[0]
+
+    def _directions(self, vectors: Floats) -> Floats:
+        directions = _search.unit(vectors)
+        if not np.isfinite(directions.sum()):
+            self._search.check()
+        return directions
+
+
+def documents_in(
+    paths: Sequence[Any],
+    config: Mapping[str, Any],
+    unit: str | None,
+    column: str | None,
+    encoding: str | None,
+) -> "Documents":
+    """Open files of texts. A doc2vec model's ``unit`` is by default that of its training."""
+    from w2v.data.documents import Documents
+
+    if unit is None and column is None and config.get("mode") == "doc2vec":
+        unit = config["unit"]
+    return Documents(paths, unit=unit, column=column, encoding=encoding)
+
+
+def _shares(vocabulary: Vocabulary) -> Doubles:
+    """Each word's share of the training text. Without counts, Zipf's law gives it from the row."""
+    counts = vocabulary.counts
+    if counts is not None and counts.any():
+        return np.asarray(counts / counts.sum())
+    first = pairwise(islice(vocabulary.keys, 100))
+    is_sorted = all(type(a) is type(b) and a < b for a, b in first)  # type: ignore[operator]
+    # Published files put frequent words first. One in alphabetical order says nothing of them.
+    shares = np.arange(1.0, len(vocabulary.keys) + 1) ** (0 if is_sorted else -1)
+    return np.asarray(shares / shares.sum())
+
+
+def _on_grid(values: Floats | Doubles) -> Doubles:
+    """Round to multiples of 2^-26. Products of unit vectors then fit in the 53 bits of float64."""
+    return np.asarray(np.rint(values * _GRID), np.float64) / _GRID
