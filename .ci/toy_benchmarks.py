@@ -17,6 +17,7 @@ ARGUMENTS = {
     "documents.py": "classes",
     "files.py": "--rows 200 --dim 10 --repeats 1",
     "glove.py": "short.txt --dim 10 --epochs 2 --runs 1",
+    "graphs.py": "edges.tsv --random 200 1000 --labels labels.txt",
     "make_dict_corpus.py": "dictionary.txt --folder .",
     "quality.py": "long.txt --runs 1 --gensim",
     "queries.py": "--words 5000 --dim 10 --sample 5 --turns 1",
@@ -44,6 +45,7 @@ def write_inputs(folder: Path) -> None:
     for number, story in enumerate(news.splitlines()[:40]):
         (folder / "classes" / str(number % 2)).mkdir(parents=True, exist_ok=True)
         (folder / "classes" / str(number % 2) / f"{number}.txt").write_text(story, encoding="utf-8")
+    (folder / "labels.txt").write_text("".join(f"{node} {node % 3}\n" for node in range(200)))
     for name in ("gcide", "wn"):
         (folder / f"{name}.dict.dz").write_bytes(gzip.compress(news.encode()))
 

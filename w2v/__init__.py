@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from w2v.api import load as load
     from w2v.api import train as train
+    from w2v.data.graphs.walks import walks as walks
     from w2v.textbook.glove import GloVe as GloVe
     from w2v.textbook.token_embedding import TokenEmbedding as TokenEmbedding
     from w2v.textbook.tokenizer import WordTokenizer as WordTokenizer
@@ -23,6 +24,7 @@ _HOMES = {
     "WordVectors": "w2v.vectors.word_vectors",
     "load": "w2v.api",
     "train": "w2v.api",
+    "walks": "w2v.data.graphs.walks",
 }
 __all__ = sorted(_HOMES)
 

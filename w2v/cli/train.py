@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from w2v._gensim_names import FROM_GENSIM
+from w2v.cli import graph
 from w2v.cli.arguments import Subparsers, add_command, keys_of
 from w2v.cli.output import complain
 from w2v.settings import DECLARED, MODEL, RUN, TEXT
@@ -41,6 +42,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "learn word vectors from text",
         "w2v train corpus.txt -o corpus.w2v",
         "w2v train reviews.csv --column text --split jieba -o reviews.vec",
+        "w2v train edges.tsv --graph --p 0.25 --q 0.25 -o nodes.w2v",
         "w2v train more.txt --start-from corpus.w2v -o newer.w2v",
     )
     parser.add_argument("corpus", nargs="+", metavar="TEXT", help="files, a folder, or - for stdin")
@@ -52,6 +54,7 @@ def add_parser(subparsers: Subparsers) -> None:
         if setting.flag is not None and name != "output":
             group = groups[setting.group]
             group.add_argument(_flag(name), help=setting.help, **FLAGS[setting.flag])
+    graph.add_flags(parser)
     parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
         flag: _flag(ours)
         for theirs, ours in FROM_GENSIM.items()
@@ -76,8 +79,10 @@ def train(args: Namespace) -> None:
         options["freeze"] = keys_of(old, args.freeze)
     elif args.freeze is not None:
         options["freeze"] = True
+    corpus = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
+    corpus = graph.source(corpus, options)
     try:
-        api.train(paths[0] if len(paths) == 1 else [Path(path) for path in paths], **options)
+        api.train(corpus, **options)
     except Exception as error:
         if hasattr(error, "vectors"):
             _rescue(error.vectors)

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ def column_names(table: Any, encoding: str | None = None) -> list[Any]:
     """List a table's columns. This opens its first file, and so would use up a pipe."""
     if not (paths := _given_paths(table)):
         return list(getattr(table, "column_names", None) or getattr(table, "columns", table))
-    with _files(paths, encoding, False)[0].open(or_parquet=True) as file:
+    with files_of(paths, encoding, False)[0].open(or_parquet=True) as file:
         return tables.column_names(file)
 
 
@@ -79,11 +79,26 @@ def read_columns(
     names = [*keys, *numbers]
     if len({str(name).casefold() for name in names}) < len(names):
         raise ValueError(f"the columns must all differ, but they are {names}")
-    first = Lexicon()
+    files = files_of(table, encoding, skip_bad_lines)
+    batches = file_batches(files, lambda file: tables.read_batches(file, names))
+    if not files:
+        batches = _frame_batches(table, names)
+    return collect(batches, files, keys, numbers, shared, like)
+
+
+def collect(
+    batches: Iterable[tuple[str, Any]],
+    files: list[TextFile],
+    keys: Sequence[str],
+    numbers: Sequence[str],
+    shared: bool,
+    like: Mapping[str, Key],
+) -> Columns:
+    """Join batches of columns, each of which comes with the name of its table."""
+    names, first = [*keys, *numbers], Lexicon()
     lexicons = [first if shared else Lexicon() for _ in keys]
     parts: list[list[NDArray[Any]]] = [[] for _ in names]
-    files = _files(_given_paths(table), encoding, skip_bad_lines)
-    for where, batch in _file_batches(files, names) if files else _frame_batches(table, names):
+    for where, batch in batches:
         for at, name in enumerate(names):
             try:
                 if at < len(keys):
@@ -122,16 +137,19 @@ def _given_paths(table: Any) -> list[Any]:
     return paths
 
 
-def _files(paths: list[Any], encoding: str | None, skips: bool) -> list[TextFile]:
-    return [TextFile(each.path, encoding, skips) for each in list_files(paths) if not each.misfit]
+def files_of(table: Any, encoding: str | None, skips: bool) -> list[TextFile]:
+    listed = list_files(_given_paths(table))
+    return [TextFile(each.path, encoding, skips) for each in listed if not each.misfit]
 
 
-def _file_batches(files: list[TextFile], names: list[str]) -> Iterator[tuple[str, Any]]:
+def file_batches(
+    files: list[TextFile], read: Callable[[TextFile], Iterable[Any]]
+) -> Iterator[tuple[str, Any]]:
     for file in files:
         with file.open(or_parquet=True):
             if file.kind.way_out and file.kind is not kinds.VECTORS:  # which rows of numbers mimic
                 raise file.wrong_kind("a table")
-            for batch in tables.read_batches(file, names):
+            for batch in read(file):
                 yield file.name, batch
         if file.n_skipped:
             warn(f"skipped {file.n_skipped:,} bad line(s), first {file.first_skipped}")

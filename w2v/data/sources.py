@@ -33,6 +33,7 @@ class Source(ABC):
 
     paths: Sequence[str | os.PathLike[str]] = ()  # what it reads, and so no output may replace
     defaults: Mapping[str, Any] = {}  # keywords of ``train`` that suit its data
+    maker = ""  # the function that made it, if it holds keys such as nodes, and no text
 
     @abstractmethod
     def scan(self, scan: Scan, rules: TextRules) -> None:
@@ -140,6 +141,8 @@ def as_source(corpus: object, settings: Settings) -> Source:
     """Tell what kind of input ``corpus`` is. Of an iterator, this reads the first item."""
     if isinstance(corpus, str | os.PathLike):
         return Files([corpus], settings)
+    if isinstance(corpus, Source) and corpus.maker:
+        _refuse_text_settings(settings, corpus.maker)
     if not isinstance(corpus, Source):
         first, items = peek(_iterable(corpus))
         if first and isinstance(first[0], os.PathLike):
@@ -150,6 +153,17 @@ def as_source(corpus: object, settings: Settings) -> Source:
             raise ValueError(f"{option}= applies to files, not to sentences given in Python")
     _refuse_unit(settings, "each sentence given in Python")
     return corpus
+
+
+def _refuse_text_settings(settings: Settings, maker: str) -> None:
+    # These values stand in the result's config, which may be passed back.
+    harmless = {"split": "whitespace", "unit": "line", "phrases": 0, "column": None}
+    for name, value in harmless.items():
+        if getattr(settings, name) not in (None, value):
+            raise ValueError(f"{name}= (--{name}) applies to text, but {maker} gives whole keys")
+    for name in ("encoding", "skip_bad_lines"):
+        if getattr(settings, name):
+            raise ValueError(f"{maker} reads the files, so pass {name}= to it")
 
 
 def _refuse_unit(settings: Settings, sequence: str) -> None:

@@ -140,18 +140,24 @@ def read_batches(file: TextFile, columns: Sequence[str], quickly: bool = True) -
     """
     if file.kind is kinds.PARQUET:
         return _parquet_batches(file, columns)
-    blocks, head = file.blocks(MAX_ROW), ""
-    for block in blocks:
-        head += block
-        if len(head) > _HEAD_CHARACTERS or head.count("\n") >= HEAD_LINES:
-            break
+    head, blocks = read_head(file)
     if not head.strip():
         return iter(())
     if file.kind is kinds.JSON_LINES:
         return _json_batches(file, chain([head], blocks), columns)
     header = _find_header(file, list(islice(lines_of([head]), HEAD_LINES)), columns[0])
     places = [place_of(column, header.names, file.name) for column in columns]
-    return _Body(file, header, chain([head], blocks)).batches(places, quickly)
+    return Body(file, header, chain([head], blocks)).batches(places, quickly)
+
+
+def read_head(file: TextFile) -> tuple[str, Iterator[str]]:
+    """Give enough whole lines to find the header in, and then the rest in blocks."""
+    blocks, head = file.blocks(MAX_ROW), ""
+    for block in blocks:
+        head += block
+        if len(head) > _HEAD_CHARACTERS or head.count("\n") >= HEAD_LINES:
+            break
+    return head, blocks
 
 
 def place_of(column: Any, names: Sequence[Any], table: str) -> int:
@@ -277,7 +283,7 @@ def _find_header(file: TextFile, head: list[str], column: str) -> Header:
     raise NoColumn(name, column, headers[0].names if headers else ())
 
 
-class _Body:
+class Body:
     """The rows below a header."""
 
     def __init__(self, file: TextFile, header: Header, blocks: Iterator[str]) -> None:

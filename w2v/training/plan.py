@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from w2v.training.checkpoint import Checkpoint
 
 FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
+# A source chooses these for its own mode and objective. With others, the method knows better.
+FOR_ONE_TASK = ("epochs", "learning_rate", "table")
 
 
 class Plan:
@@ -57,6 +59,8 @@ class Plan:
 
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
         self._old = self.start.config if self.start else {}
+        if _task(given, self._old, suggested) != _task(Settings(), {}, suggested):
+            suggested = {name: suggested[name] for name in suggested if name not in FOR_ONE_TASK}
         # The corpus's size changes only numbers, so any size shows what would be refused.
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
         self.method = METHODS[trial.mode]
@@ -122,6 +126,11 @@ class Plan:
         return settings.replace(epochs=round(settings.epochs * (1 + size) / 2))
 
 
+def _task(given: Settings, old: Mapping[str, Any], suggested: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = {**defaults.TASK, **suggested, **old, **given.of(MODEL)}
+    return {name: chosen[name] for name in defaults.TASK}
+
+
 def complete(
     given: Settings,
     old: Mapping[str, Any],
@@ -132,7 +141,7 @@ def complete(
     """Fill in the model's settings: from the ``old`` model, else the source, else the method."""
     asked = given.of(MODEL)
     inherited = {name: old[name] for name in DECLARED if name in old and DECLARED[name].inherited}
-    task = {name: {**defaults.TASK, **suggested, **old, **asked}[name] for name in defaults.TASK}
+    task = _task(given, old, suggested)
     if any(old.get(name, value) != value for name, value in task.items()):
         # The rest suited the old task. A W_out that starts afresh is not added to the old vectors.
         kept = {"embed_dim"}

@@ -10,7 +10,8 @@ from w2v._simd.simd cimport prefetch_to_read
 
 import numpy as np
 
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL
+include "../../_random.pxi"
+
 cdef enum:
     KEEP, WINDOW, NOISE, INITIAL, ORDER, N_PURPOSES  # each has random numbers of its own
 cdef enum:
@@ -18,21 +19,8 @@ cdef enum:
     IDS_PER_CACHE_LINE = 16
 
 
-cdef inline uint64_t random_bits(uint64_t key, uint64_t index) noexcept nogil:
-    """Output `index` of the SplitMix64 generator that starts at `key`."""
-    cdef uint64_t z = key + index * GOLDEN
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
-    return z ^ (z >> 31)
-
-
 cdef inline uint64_t key_for(uint64_t seed, int64_t epoch, int purpose) noexcept nogil:
     return random_bits(random_bits(seed, 1), N_PURPOSES * epoch + purpose + 1)
-
-
-cdef inline uint64_t scale(uint64_t bits, uint64_t n) noexcept nogil:
-    """Map 64 random bits to [0, n), as a number with 32 bits of fraction."""
-    return (bits >> 32) * n + (((bits & 0xFFFFFFFFULL) * n) >> 32)
 
 
 @cython.final
