@@ -23,7 +23,7 @@ GENSIM = {
     "learning_rate": 0.025,
     "negative_num": 5,
     "noise_exponent": 0.75,
-    "subsample": 1e-3,
+    "subsample": 0,  # PecanPy thins out hubs a little, but fastnode2vec keeps them all
     "table": "input",
 }
 SPLITS = 5
@@ -57,7 +57,8 @@ def fastnode2vec(edges, threads, seed):
 
     with open(edges) as lines:
         graph = Graph(map(str.split, lines), directed=False, weighted=False, verbose=False)
-    model = Node2Vec(graph, DIM, LENGTH, WINDOW, P, Q, workers=threads, seed=seed)
+    # Given a seed, it repeats its random numbers in every batch, and Macro-F1 falls by a third.
+    model = Node2Vec(graph, DIM, LENGTH, WINDOW, P, Q, workers=threads)
     model.train(epochs=PER_NODE, verbose=False)
     return model.wv.index_to_key, model.wv.vectors
 

@@ -1,6 +1,10 @@
+import sys
+
 import numpy as np
 import pytest
 
+from w2v.data import corpus as module
+from w2v.data import store
 from w2v.data.corpus import Corpus
 
 
@@ -43,3 +47,23 @@ def test_ids_out_of_range(bad):
 def test_ids_must_be_integers(bad):
     with pytest.raises(TypeError):
         Corpus.from_ids(bad, 3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads what Linux counts for each mapping")
+def test_a_large_corpus_leaves_memory_and_keeps_its_ids(monkeypatch):
+    def resident_kilobytes():
+        with open("/proc/self/smaps") as file:
+            entry = file.read().partition(f"{corpus.ids.ctypes.data:x}-")[2]
+        return int(entry.partition("Rss:")[2].split()[0])
+
+    monkeypatch.setattr(store, "MEMORY_IDS", 1)
+    ids, stored = np.arange(1 << 18, dtype=np.int32), store.IdStore()
+    stored.append(ids)
+    corpus = Corpus(stored.array(), np.ones(len(ids), np.int64), range(len(ids)))
+    assert np.array_equal(corpus.ids, ids)
+    corpus.release()
+    assert resident_kilobytes() == 1024
+    monkeypatch.setattr(module, "HELD_BYTES", 1000)
+    corpus.release()
+    assert resident_kilobytes() == 0
+    assert np.array_equal(corpus.ids, ids)

@@ -1,6 +1,8 @@
 """The one form in which every kind of input reaches training."""
 
-from collections.abc import Iterable, Sequence
+import mmap
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -10,6 +12,8 @@ import numpy as np
 from w2v._arrays import Int32s, Int64s, row_blocks
 
 SENTENCE_END = -1
+HELD_BYTES = 1 << 30  # a smaller file of ids stays mapped, which saves page faults
+_BLOCKS_HELD = 64
 _SMALL_WINDOW = 32  # not worth a pass over the corpus to shorten
 
 
@@ -51,12 +55,28 @@ class Corpus:
         counts = np.bincount(flat, minlength=vocab_size).astype(np.int64, copy=False)
         return cls(ids, counts, range(vocab_size))
 
+    def blocks(self) -> Iterator[slice]:
+        """Cut ``ids`` into runs, for a pass that keeps little of them in memory."""
+        for number, rows in enumerate(row_blocks(self.ids), 1):
+            yield rows
+            if number % _BLOCKS_HELD == 0:
+                self.release()
+
+    def release(self) -> None:
+        """Let go of the pages of a large mapped file. The system keeps them cached while it can.
+
+        Otherwise all of the file would count as this process's memory, to users and to schedulers.
+        """
+        mapping = getattr(self.ids.base, "base", None)
+        if isinstance(mapping, mmap.mmap) and len(mapping) > HELD_BYTES and os.name == "posix":
+            mapping.madvise(mmap.MADV_DONTNEED)
+
     def count_alone(self) -> Int64s:
         """Count how often each word makes up a whole sentence."""
         alone = np.zeros_like(self.counts)
         if len(self.ids) > 1 and self.ids[0] != SENTENCE_END == self.ids[1]:  # no end before it
             alone[self.ids[0]] = 1
-        for rows in row_blocks(self.ids):
+        for rows in self.blocks():
             ids = self.ids[rows.start : rows.stop + 2]
             ends = ids == SENTENCE_END
             words = ids[1:-1][ends[:-2] & ends[2:]]
@@ -68,7 +88,7 @@ class Corpus:
         if window <= _SMALL_WINDOW:
             return window
         longest, last_end = 1, -1
-        for block in row_blocks(self.ids):
+        for block in self.blocks():
             ends = block.start + np.flatnonzero(self.ids[block] == SENTENCE_END)
             longest = max(longest, int(np.diff(ends, prepend=last_end).max(initial=0)))
             last_end = int(ends.max(initial=last_end))

@@ -21,6 +21,7 @@ from w2v.training.plan import Plan
 from w2v.training.subsampling import warn_if_little_is_kept
 from w2v.vectors.word_vectors import WordVectors
 
+STEPS_HELD = 32  # for which the pages that were read of a large corpus stay mapped
 FEW_LONELY = 10  # so many words without a context are not worth a warning
 
 
@@ -67,6 +68,8 @@ class Run:
         )
         with closing(steps):
             for _ in steps:
+                if position.step % STEPS_HELD == 0:
+                    self._corpus.release()
                 # The loop has checked the tables only at an epoch's end.
                 if checkpoint and (
                     position.step == 0
@@ -159,7 +162,7 @@ class Run:
         from w2v.training.checkpoint import digest
 
         corpus, start, text = self._corpus, self._plan.start, self._rules.to_dict()
-        shares = self._plan.team.gather(digest(None, [corpus.ids]))
+        shares = self._plan.team.gather(digest(None, (corpus.ids[rows] for rows in corpus.blocks())))
         content = digest([list(corpus.words), text["phrases"], shares])
         identity = self._settings.of(MODEL) | {
             "split": text["split"],

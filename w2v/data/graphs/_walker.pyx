@@ -17,13 +17,20 @@ cdef enum:
     SPARE_TRIES = 16
 
 
-cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
-    state[0] += GOLDEN
-    return random_bits(state[0], 0)
+cdef struct Walk:
+    uint64_t state  # of its random numbers
+    int64_t low, degree  # the first of the edges that it may take, and their number
+    int32_t previous, node  # where it was before the present node, and where it would go next
+    double factor, chance  # it goes there if the chance is below the factor
 
 
-cdef inline double draw_below(uint64_t* state, double limit) noexcept nogil:
-    return <int64_t> (draw(state) >> 11) * (1.0 / 9007199254740992.0) * limit  # 53 bits
+cdef inline uint64_t draw(Walk* walk) noexcept nogil:
+    walk.state += GOLDEN
+    return random_bits(walk.state, 0)
+
+
+cdef inline double draw_below(Walk* walk, double limit) noexcept nogil:
+    return <int64_t> (draw(walk) >> 11) * (1.0 / 9007199254740992.0) * limit  # 53 bits
 
 
 def accumulate(const int64_t[::1] starts, double[::1] weights):
@@ -85,77 +92,108 @@ cdef class Walker:
         self, int64_t first, Py_ssize_t n, Py_ssize_t length, int32_t* paths
     ) noexcept nogil:
         """Fill a row of `paths` for each of n walks. Beyond a dead end, a row holds END."""
-        cdef uint64_t[ABREAST] states
-        cdef int64_t[ABREAST] lows, degrees
-        cdef Py_ssize_t i, step
-        cdef int32_t node
-        cdef int32_t* at
+        cdef Walk[ABREAST] walks
+        cdef Walk* moving[ABREAST]
+        cdef Walk* walk
+        cdef Py_ssize_t i, step, n_moving
         for i in range(n):
-            states[i] = random_bits(self.key, first + i)
-            paths[i * length] = (first + i) % (self.starts.shape[0] - 1)
+            walks[i].state = random_bits(self.key, first + i)
+            walks[i].node = paths[i * length] = (first + i) % (self.starts.shape[0] - 1)
         for step in range(1, length):
+            n_moving = 0
             for i in range(n):
-                node = paths[i * length + step - 1]
-                lows[i] = self.starts[max(node, 0)]
-                degrees[i] = self.starts[node + 1] - lows[i]  # 0 for END, which is -1
+                walk = moving[n_moving] = &walks[i]
+                walk.low = self.starts[max(walk.node, 0)]
+                walk.degree = self.starts[walk.node + 1] - walk.low  # 0 for END, which is -1
+                walk.previous, walk.node = paths[i * length + max(step - 2, 0)], END
+                n_moving += walk.degree > 0
+            if self.is_biased and step > 1:
+                self.step_with_bias(moving, n_moving)
+            else:
+                for i in range(n_moving):
+                    self.propose(moving[i])
             for i in range(n):
-                at = &paths[i * length + step]
-                if degrees[i] == 0:
-                    at[0] = END
-                elif self.is_biased and step > 1:
-                    at[0] = self.choose(lows[i], degrees[i], (at - 2)[0], &states[i])
+                paths[i * length + step] = walks[i].node
+
+    cdef inline void propose(self, Walk* walk) noexcept nogil:
+        """Follow an edge that is drawn by weight alone."""
+        cdef int64_t half, low = walk.low, size = walk.degree
+        cdef double point
+        if self.is_weighted:
+            point = draw_below(walk, self.totals[low + size - 1])
+            while size > 1:
+                half = size >> 1
+                low += half * (self.totals[low + half - 1] <= point)
+                size -= half
+        else:
+            low += scale(draw(walk), size) >> 32
+        walk.node = self.targets[low]
+
+    cdef void step_with_bias(self, Walk** waiting, Py_ssize_t n) noexcept nogil:
+        """Propose edges until each walk has accepted one, with its factor as the probability."""
+        cdef Walk* unsure[ABREAST]
+        cdef Walk* walk
+        cdef Py_ssize_t i, n_unsure, n_left, tries = 0
+        while n:
+            n_unsure = n_left = 0
+            for i in range(n):
+                walk = unsure[n_unsure] = waiting[i]
+                self.propose(walk)
+                walk.chance = draw_below(walk, 1)
+                walk.factor = self.back if walk.node == walk.previous else self.far
+                # The search is needed only if the chance falls between the other two factors.
+                n_unsure += (walk.chance < self.near) != (walk.chance < self.far)
+            self.find_factors(unsure, n_unsure)
+            tries += 1
+            for i in range(n):
+                walk = waiting[n_left] = waiting[i]
+                if tries >= walk.degree + SPARE_TRIES and walk.chance >= walk.factor:
+                    self.weigh_all(walk)
                 else:
-                    at[0] = self.propose(lows[i], degrees[i], &states[i])
+                    n_left += walk.chance >= walk.factor
+            n = n_left
 
-    cdef inline int32_t propose(self, int64_t low, int64_t degree, uint64_t* state) noexcept nogil:
-        """Follow one of the `degree` edges that begin at `low`, by weight alone."""
-        if not self.is_weighted:
-            return self.targets[low + (scale(draw(state), degree) >> 32)]
-        cdef double point = draw_below(state, self.totals[low + degree - 1])
-        cdef int64_t half
-        while degree > 1:
-            half = degree >> 1
-            low += half * (self.totals[low + half - 1] <= point)
-            degree -= half
-        return self.targets[low]
+    cdef void find_factors(self, Walk** walks, Py_ssize_t n) noexcept nogil:
+        """Seek each walk's node among the targets of its previous one, halving all in turn."""
+        cdef int64_t[ABREAST] lows, sizes
+        cdef int64_t half, largest = 0
+        cdef Py_ssize_t i
+        cdef Walk* walk
+        for i in range(n):
+            lows[i] = self.starts[walks[i].previous]
+            sizes[i] = self.starts[walks[i].previous + 1] - lows[i]
+            largest = max(largest, sizes[i])
+        while largest > 1:
+            largest -= largest >> 1
+            for i in range(n):
+                half = sizes[i] >> 1
+                lows[i] += half * (self.targets[lows[i] + half] <= walks[i].node)
+                sizes[i] -= half
+        for i in range(n):
+            walk = walks[i]
+            walk.factor = self.near if self.targets[lows[i]] == walk.node else self.far
+            if walk.node == walk.previous:
+                walk.factor = self.back
 
-    cdef int32_t choose(
-        self, int64_t low, int64_t degree, int32_t previous, uint64_t* state
-    ) noexcept nogil:
-        """Propose by weight, and accept with the edge's factor as the probability."""
-        cdef double chance, total = 0
+    cdef void weigh_all(self, Walk* walk) noexcept nogil:
+        """Draw from the odds of all the edges, as an extreme p or q may make nearly every try fail.
+
+        The distribution is the same, and the cost about that of the tries so far.
+        """
+        cdef double total = 0
         cdef int64_t edge
-        cdef int32_t node = previous
-        for _ in range(degree + SPARE_TRIES):
-            node, chance = self.propose(low, degree, state), draw_below(state, 1)
-            if node != previous and (chance < self.near) == (chance < self.far):
-                if chance < self.near:  # near or far makes no difference, which saves the search
-                    return node
-            elif chance < self.factor(previous, node):
-                return node
-        # With an extreme p or q, nearly every try may fail. Weighing all the edges gives the same
-        # distribution, and costs about as much as the tries so far.
-        for edge in range(low, low + degree):
-            total += self.weight(low, edge) * self.factor(previous, self.targets[edge])
-        total = draw_below(state, total)
-        for edge in range(low, low + degree):
-            node = self.targets[edge]
-            total -= self.weight(low, edge) * self.factor(previous, node)
+        for edge in range(walk.low, walk.low + walk.degree):
+            total += self.follow(walk, edge)
+        total = draw_below(walk, total)
+        for edge in range(walk.low, walk.low + walk.degree):
+            total -= self.follow(walk, edge)
             if total < 0:
                 break
-        return node
 
-    cdef inline double weight(self, int64_t low, int64_t edge) noexcept nogil:
+    cdef inline double follow(self, Walk* walk, int64_t edge) noexcept nogil:
+        """Take this edge, and return its weight times its factor."""
+        walk.node = self.targets[edge]
+        self.find_factors(&walk, 1)
         if not self.is_weighted:
-            return 1
-        return self.totals[edge] - (self.totals[edge - 1] if edge > low else 0)
-
-    cdef inline double factor(self, int32_t previous, int32_t node) noexcept nogil:
-        if node == previous:
-            return self.back
-        cdef int64_t half, low = self.starts[previous], size = self.starts[previous + 1] - low
-        while size > 1:
-            half = size >> 1
-            low += half * (self.targets[low + half] <= node)
-            size -= half
-        return self.near if self.targets[low] == node else self.far
+            return walk.factor
+        return walk.factor * (self.totals[edge] - (self.totals[edge - 1] if edge > walk.low else 0))
