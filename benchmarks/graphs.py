@@ -57,7 +57,7 @@ def fastnode2vec(edges, threads, seed):
 
     with open(edges) as lines:
         graph = Graph(map(str.split, lines), directed=False, weighted=False, verbose=False)
-    # Given a seed, it repeats its random numbers in every batch, and Macro-F1 falls by a third.
+    # Given a seed, it repeats its random numbers in every batch, which lowers its scores.
     model = Node2Vec(graph, DIM, LENGTH, WINDOW, P, Q, workers=threads)
     model.train(epochs=PER_NODE, verbose=False)
     return model.wv.index_to_key, model.wv.vectors

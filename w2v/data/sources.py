@@ -177,6 +177,8 @@ def _refuse_unit(settings: Settings, sequence: str) -> None:
 def _iterable(corpus: object) -> Iterable[Any]:
     if hasattr(type(corpus), "columns"):  # iterating would give the columns' names
         raise TypeError("the corpus is a whole data frame; pass one column, such as frame['text']")
+    if hasattr(corpus, "is_multigraph") or hasattr(corpus, "tocoo"):
+        raise TypeError("the corpus is a graph or a sparse matrix; train on w2v.walks(graph)")
     if isinstance(corpus, bytes | Mapping | Set) or not isinstance(corpus, Iterable):
         raise TypeError(
             f"the corpus must be a path, or a series of paths or sentences, not {corpus!r:.40}"

@@ -162,7 +162,9 @@ class Run:
         from w2v.training.checkpoint import digest
 
         corpus, start, text = self._corpus, self._plan.start, self._rules.to_dict()
-        shares = self._plan.team.gather(digest(None, (corpus.ids[rows] for rows in corpus.blocks())))
+        shares = self._plan.team.gather(
+            digest(None, (corpus.ids[rows] for rows in corpus.blocks()))
+        )
         content = digest([list(corpus.words), text["phrases"], shares])
         identity = self._settings.of(MODEL) | {
             "split": text["split"],

@@ -53,12 +53,13 @@ def saved(text, name="edges.txt"):
         (lines("{} {} {{}}\n"), PLAIN),
         ("\ufeffcites,cited\n" + lines("{},{}\n"), PLAIN),
         ("Id,Target,Source,Type\n" + lines("7,{1},{0},Undirected\n"), PLAIN),
+        ("source,target,room\n" + lines("{},{},Room # 1\n"), PLAIN),
         ("%%MatrixMarket matrix coordinate pattern\n%\n5 5 6\n" + lines("{} {}\n"), PLAIN),
         (lines("{} {} {}\n"), WEIGHTED),
         (lines("{}, {}, {}\n"), WEIGHTED),
         ("% sym weighted\n" + lines("{} {}\t{:e}\n"), WEIGHTED),
         (lines("{0} {1} {2}\n") + lines("{1} {0} {2}\n", WEIGHTED[:4] + WEIGHTED[5:]), WEIGHTED),
-        (lines("{} {} {}\n", WEIGHTED[1:]) + "0 1 1.5\n1 0 0.5\n0 4 0\n", WEIGHTED),
+        (lines("{} {} {}\n", WEIGHTED[1:]) + "0 1 1.5\n1 0 0.5\n", WEIGHTED),
         (lines("{} {} {{'colour': 'red', 'weight': {}}}\n"), WEIGHTED),
         (lines("{},{},{{'weight': np.float64({}), 'n': 1}}\n"), WEIGHTED),
         ('"","a","b","Weight"\n' + lines('"9","{}","{}",{}\n'), WEIGHTED),
@@ -105,7 +106,8 @@ def test_tables_and_arrays():
     frame.to_parquet("edges.parquet")
     saved("\n".join(map(json.dumps, frame.to_dict("records"))), "edges.jsonl")
     tables = ["edges.csv", "edges.parquet", "edges.jsonl", frame, frame.to_dict("list")]
-    for table in [*tables, pd.DataFrame(WEIGHTED), np.array(WEIGHTED), iter(WEIGHTED)]:
+    rows = [np.array(WEIGHTED), frame.to_records(index=False), iter(WEIGHTED)]
+    for table in [*tables, pd.DataFrame(WEIGHTED), *rows]:
         assert walked(table, directed=True) == walked(WEIGHTED, directed=True)
     for table in [*tables, np.array(WEIGHTED), WEIGHTED]:
         assert walked(table, weight=False) == walked(PLAIN) != walked(WEIGHTED)
@@ -125,7 +127,7 @@ def test_networkx_its_files_and_its_matrix_agree(tmp_path_factory, weights, dire
     graph.add_edges_from((*ends, {"weight": w} if weighted else {}) for ends, w in weights.items())
     nx.write_edgelist(graph, path := tmp_path_factory.mktemp("graph") / "edges")
     matrix = nx.to_scipy_sparse_array(graph)
-    for other in (path, graph.edges(data=True), matrix, sparse.lil_matrix(matrix)):
+    for other in (path, graph.edges(data=True), matrix, sparse.dok_matrix(matrix)):
         assert walked(other, directed=directed) == walked(graph)
 
 
@@ -133,10 +135,16 @@ def test_networkx_graphs_keep_lone_nodes_parallel_edges_and_named_weights():
     graph = nx.MultiGraph([(0, 1, {"calls": 1.5}), (0, 1, {"calls": 0.5})])
     graph.add_weighted_edges_from(WEIGHTED[1:], weight="calls")
     assert walked(graph, weight="calls") == walked(WEIGHTED)
-    assert walked(graph) == walked(PLAIN)
+    assert walked(graph) == walked(graph.edges) == walked(PLAIN)
     graph.add_node("alone")
     assert not w2v.train(w2v.walks(graph, length=5), epochs=1)["alone"].any()
     assert walked(nx.DiGraph(PLAIN), directed=False) == walked(PLAIN)
+
+
+@pytest.mark.parametrize("graph", [nx.Graph(PLAIN), sparse.csr_array(np.ones((3, 3), int))])
+def test_a_graph_given_straight_to_train_is_pointed_here(graph):
+    with pytest.raises(TypeError, match=r"w2v\.walks"):
+        w2v.train(graph)
 
 
 def test_huge_weights_do_not_overflow():
@@ -165,7 +173,7 @@ def test_huge_weights_do_not_overflow():
         ([(1.5, 2)], {}, "string or integer"),
         ({"a": ["b"], "b": ["a"]}, {}, "neighbours"),
         (np.ones((2, 9), int), {}, "transpose"),
-        (np.ones((5, 5)), {}, "sparse"),
+        (np.ones((5, 5)), {"weight": True}, "sparse"),
         (sparse.csr_array(np.ones((2, 3))), {}, "square"),
         (nx.grid_2d_graph(2, 2), {}, "relabel_nodes"),
         (nx.path_graph(3), {"weight": "calls"}, "attribute 'calls'"),
@@ -181,12 +189,18 @@ def test_errors_name_the_cause(edges, options, message):
     [
         ("source,target,score\n" + lines("{},{},{}\n"), {}, "not weighted by the column 'score'"),
         ("source,target\n" + lines("{},{}\n") + ",4\n", {}, "left out 1 of 7"),
+        (lines("{} {} 1\n") + "0 4 0\n", {}, "1 edge.* of weight 0"),
         (lines("{} {}\n") + "1 2 3\n", {"skip_bad_lines": True}, "skipped 1 bad"),
     ],
 )
 def test_what_is_left_out_is_reported(text, options, message):
     with pytest.warns(UserWarning, match=message):
         assert walked(saved(text), **options) == walked(PLAIN)
+
+
+def test_a_stray_name_among_integers_is_reported():
+    with pytest.warns(UserWarning, match="1 of 21 are not integers, such as 'n/a'"):
+        walked(saved(lines("{} {}\n", nx.path_graph(20).edges) + "3 n/a\n"))
 
 
 def test_a_doubtful_header_is_reported():

@@ -15,6 +15,8 @@ from w2v.data.files import TextFile
 from w2v.data.graphs.graph import Edges
 from w2v.data.graphs.layout import UNNAMED, Choice, EdgeList
 
+STRAY_SHARE = 0.1  # if no more of a file's nodes are names among integers, they are likely slips
+
 
 def is_path(graph: object) -> bool:
     """Tell whether this is a path or a list of paths."""
@@ -31,14 +33,14 @@ def read_edges(graph: Any, choice: Choice, encoding: str | None, skip_bad_lines:
         return _from_files(graph, choice, encoding, skip_bad_lines)
     if encoding is not None or skip_bad_lines:
         raise ValueError("encoding= and skip_bad_lines= apply only to files")
+    is_matrix = hasattr(graph, "tocoo")  # one kind of which is also a dict
+    if columns.is_frame(graph) or (isinstance(graph, dict) and not is_matrix):
+        return _from_table(graph, choice)
+    if choice.source is not None:
+        raise ValueError("source= and target= name the columns of a table or a file")
     if is_networkx(graph):
         return _from_networkx(graph, choice)
-    if hasattr(graph, "tocoo"):
-        return _from_matrix(graph, choice)
-    # A view of a NetworkX graph's edges is a mapping too, but no dict.
-    if columns.is_frame(graph) or isinstance(graph, dict):
-        return _from_table(graph, choice)
-    return _from_rows(graph, choice)
+    return _from_matrix(graph, choice) if is_matrix else _from_rows(graph, choice)
 
 
 def _from_files(paths: Any, choice: Choice, encoding: str | None, skips: bool) -> Edges:
@@ -73,6 +75,13 @@ def _from_files(paths: Any, choice: Choice, encoding: str | None, skips: bool) -
             "nodes have no other; if it is a header, name the columns with source= and target= "
             "(--source, --target)"
         )
+    elif lists and isinstance(edges.nodes[0], str):
+        odd = [node for node in edges.nodes if not str(node).isdecimal()]
+        if 0 < len(odd) <= STRAY_SHARE * len(edges.nodes):
+            warn(
+                f"the nodes are all read as strings, because {len(odd):,} of {len(edges.nodes):,} "
+                f"are not integers, such as {odd[0]!r:.40}; mend such cells to get integer nodes"
+            )
     return edges
 
 
@@ -121,7 +130,13 @@ def _from_rows(rows: Any, choice: Choice) -> Edges:
             raise ValueError(
                 f"the array's shape is {array.shape}, but each row must be an edge; transpose it"
             )
+        if array.shape[0] == array.shape[1] > len(UNNAMED):
+            raise ValueError("pass an adjacency matrix as scipy.sparse.csr_array(matrix)")
         return _from_unnamed(list(array.T), choice, "the array")
+    if isinstance(rows, np.ndarray):
+        rows = rows.tolist()  # of records
+    elif isinstance(rows, Mapping) and callable(rows):
+        rows = rows()  # NetworkX's graph.edges, in which a multigraph's keys would pass for weights
     if not isinstance(rows, Iterable) or isinstance(rows, bytes):
         raise TypeError(
             "the edges must be a path, a table, an array, a list of pairs, a SciPy sparse matrix "
@@ -129,9 +144,8 @@ def _from_rows(rows: Any, choice: Choice) -> Edges:
         )
     edges, has_weights = [], False
     for row in rows:
-        if isinstance(row, str | Mapping) or not isinstance(row, Iterable):
-            raise TypeError(f"an edge must be two nodes and perhaps a weight, not {row!r:.40}")
-        if len(edge := tuple(row)) not in (2, 3):
+        edge = tuple(row) if isinstance(row, Iterable) and not isinstance(row, str | dict) else ()
+        if len(edge) not in (2, 3):
             raise ValueError(f"an edge must be two nodes and perhaps a weight, not {row!r:.40}")
         weight = edge[2] if len(edge) > 2 else None
         if isinstance(weight, Mapping):
@@ -141,7 +155,7 @@ def _from_rows(rows: Any, choice: Choice) -> Edges:
     if not edges:
         raise ValueError("the graph has no edges")
     found = _from_unnamed(
-        list(zip(*edges, strict=True)), choice._replace(weight=choice.weight is not False), ""
+        list(zip(*edges, strict=True)), Choice(weight=choice.weight is not False), "the edges"
     )
     return found if has_weights else _unweighted(found, choice)
 
@@ -166,8 +180,8 @@ def _from_matrix(matrix: Any, choice: Choice) -> Edges:
             f"an adjacency matrix must be square, not {matrix.shape}; if its rows and columns are "
             "different things, pass scipy.sparse.bmat([[None, matrix], [matrix.T, None]])"
         )
-    if choice.source is not None or isinstance(choice.weight, str):
-        raise ValueError("a matrix has no named columns")
+    if isinstance(choice.weight, str):
+        raise ValueError(f"a matrix's values are its weights; it has no {choice.weight!r}")
     n_nodes, cells = (
         whole_number("the number of nodes", matrix.shape[0], 0, INT32_MAX),
         matrix.tocoo(),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Int32s, Int64s
+from w2v._warnings import warn
 from w2v.data.graphs._walker import accumulate
 
 
@@ -66,6 +67,11 @@ def _usable(edges: Edges, weights: Doubles) -> NDArray[np.bool_]:
             f"{bad.sum():,} edge(s) have a weight that is negative or not finite, such as "
             f"{weights[at]:g} from {source!r} to {target!r}; weight=False (--no-weight) ignores "
             "the weights"
+        )
+    if n_zeros := np.count_nonzero(weights == 0):
+        warn(
+            f"left out {n_zeros:,} edge(s) of weight 0; if the numbers are not weights, pass "
+            "weight=False (--no-weight)"
         )
     return weights > 0
 

@@ -19,8 +19,9 @@ _LIKE_WEIGHT = re.compile("weight|value|count|score|strength|rating", re.IGNOREC
 _INTEGER = re.compile(r"-?[0-9]+").fullmatch
 
 # A node may be a #hashtag or %C3%A9, so among names a comment needs a blank or a second mark.
-_COMMENT = re.compile(r"(?:\A|(?<=[\r\n]))[ \t]*[#%](?![^\s#%])[^\r\n]*")
-_ANY_COMMENT = re.compile(r"(?:\A|(?<=[\r\n]))[ \t]*[#%][^\r\n]*|[ \t]#[^\r\n]*")
+# Among integers it may also follow an edge. The group is what stays of the line.
+_COMMENT = re.compile(r"(?<![^\r\n])()[ \t]*[#%](?![^\s#%])[^\r\n]*")
+_ANY_COMMENT = re.compile(r"(?<![^\r\n])(?:[ \t]*[#%]|([-.0-9 \t]+)# )[^\r\n]*")
 # NetworkX's write_edgelist ends each line with the edge's attributes, as Python prints a dict.
 _ATTRIBUTES = re.compile(r"(?<=[\s,;|])\{(?:'[^\r\n]*)?\}(?=[ \t]*(?:[\r\n]|\Z))")
 
@@ -119,7 +120,7 @@ class EdgeList:
     def _cleaned(self, block: str) -> str:
         """Leave nothing but cells. Each line stays, so that errors give its number."""
         if "#" in block or "%" in block:
-            block = self._comment.sub("", block)
+            block = self._comment.sub(r"\1", block)
         if self.has_attributes:
             block = _ATTRIBUTES.sub(self._weight_in, block)
         return block.replace("\t", " ") if self._delimiter == " " else block
