@@ -33,6 +33,8 @@ OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
 # fmt: on
 INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
+# A short document's row takes few steps in an epoch, and so needs long ones.
+DOCUMENT_LENGTHS, DOCUMENT_RATE = (50, 500), (0.15, 0.06)
 
 
 def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
@@ -57,16 +59,22 @@ def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
 def doc2vec(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     if fixed.objective != Objective.NEGATIVE_SAMPLING:
         raise ValueError(f"mode='doc2vec' trains by negative sampling, not by {fixed.objective}")
-    rate = 0.06
+    rate = fixed.learning_rate or DOCUMENT_RATE[-1]
     return _EVERY_MODE | {
         "objective": fixed.objective,
         "negative_num": 5,
         "noise_exponent": 0.85,
         "epochs": min(max(4_000_000 // n_tokens, 15), 200),
         "learning_rate": rate,
-        "min_learning_rate": min(1e-4, (fixed.learning_rate or rate) / 10),
+        "min_learning_rate": min(1e-4, rate / 10),
         "subsample": float(f"{min(max(3e-4, 1 / vocab_size), 1):.2g}"),
     }
+
+
+def for_documents(mean_length: float) -> dict[str, Any]:
+    """What doc2vec chooses by the length of the documents, not by that of the corpus."""
+    rate = np.interp(math.log(mean_length), np.log(DOCUMENT_LENGTHS), DOCUMENT_RATE)
+    return {"learning_rate": round(float(rate), 3)}
 
 
 def _word2vec(

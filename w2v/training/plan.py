@@ -117,7 +117,11 @@ class Plan:
 
     def settings_for(self, corpus: Corpus) -> Settings:
         n_tokens = corpus.n_tokens + (int(self.start.counts.sum()) if self.start else 0)
-        settings = complete(self.given, self._old, self._suggested, n_tokens, len(corpus.words))
+        suggested = self._suggested
+        if self.method.has_documents:
+            n_documents = len(corpus.ids) - corpus.n_tokens
+            suggested = defaults.for_documents(corpus.n_tokens / n_documents) | suggested
+        settings = complete(self.given, self._old, suggested, n_tokens, len(corpus.words))
         if self.given.epochs or self._suggested.get("epochs"):
             return settings
         # An update gets the epochs of all the text so far. A few lines get as little as half of
