@@ -34,7 +34,7 @@ SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
 # fmt: on
 INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
 # A short document's row takes few steps in an epoch, and so needs long ones.
-DOCUMENT_LENGTHS, DOCUMENT_RATE = (50, 500), (0.15, 0.06)
+DOCUMENT_LENGTHS, DOCUMENT_RATE = (50, 500), (0.15, 0.07)
 
 
 def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def doc2vec(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
         "objective": fixed.objective,
         "negative_num": 5,
         "noise_exponent": 0.85,
-        "epochs": min(max(4_000_000 // n_tokens, 15), 200),
+        "epochs": min(max(4_000_000 // n_tokens, 12), 200),
         "learning_rate": rate,
         "min_learning_rate": min(1e-4, rate / 10),
         "subsample": float(f"{min(max(3e-4, 1 / vocab_size), 1):.2g}"),

@@ -26,6 +26,7 @@ from w2v.vectors.context import noise_weights
 ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 400), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 WORDS_PER_ID = 128  # a round scans a bit for every word, so a huge vocabulary gets longer chunks
+DOCUMENT_CHUNKS = 4  # doc2vec does little with each row, so its rounds are this much longer
 MIN_IDS_PER_WORKER = 20_000
 BYTES_PER_ROW = 32  # for each use of a row in a chunk: its word, window and address
 
@@ -86,6 +87,7 @@ class FastEngine:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
         chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
+        chunk *= 1 if document_ends is None else DOCUMENT_CHUNKS
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
         self.sampler = self._make_sampler(corpus, keep, seed, chunk, reach, negatives)
