@@ -8,6 +8,7 @@ fitted on the training documents. Every method starts from the same token lists.
 import argparse
 import statistics
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2, help="for training")
     args = parser.parse_args()
 
+    warnings.filterwarnings("ignore", ".* texts have no known word")
     paths = sorted(args.folder.glob("*/*"))
     paths = [paths[at] for at in np.random.default_rng(0).permutation(len(paths))]
     texts = TextRules("natural").tokens_batch(path.read_text("latin-1") for path in paths)

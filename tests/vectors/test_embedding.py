@@ -48,7 +48,8 @@ def test_a_row_has_the_same_bits_in_any_company(skewed):
 
 
 def test_the_whitening_makes_no_rounding_error(skewed):
-    rows, whitening = embedding._on_grid(unit(skewed.matrix)), skewed._embedder._whitening
+    rows = embedding._on_grid(unit(skewed.matrix), embedding.MEAN_STEP)
+    whitening = skewed._embedder._whitening
     exact = (rows * 2**26).astype(np.int64) @ (whitening * 2**26).astype(np.int64)
     assert np.array_equal((rows @ whitening * 2**52).astype(np.int64), exact)
 

@@ -29,7 +29,9 @@ HALF_WEIGHT, DOC2VEC_HALF_WEIGHT = 5e-4, 4e-3
 USUAL_SHARES = 5  # among few words, only those with this many times the mean share are frequent
 DRAWS = 1 << 16  # the length of the imaginary text from which the mean and the spread are taken
 LEAST_VARIANCE = 0.05  # of the mean one; it is added to each, so that noise is not blown up
-_GRID = 2.0**26
+# Multiples of these steps, no longer than 1, have products that float64 sums without rounding. The
+# second is coarse enough to hide the last bits of eigh, which may differ with BLAS's threads.
+MEAN_STEP, WHITENING_STEP = 2.0**-26, 2.0**-16
 
 
 class Embedder:
@@ -62,7 +64,7 @@ class Embedder:
         floor = (LEAST_VARIANCE + dim * np.square(shares).sum()) * variances.mean() + 1e-30
         factors = np.sqrt(floor / (variances.clip(0) + floor))
         # Turning back from the axes keeps the texts in the same space as the words.
-        return centre.astype(np.float32), _on_grid((axes * factors) @ axes.T)
+        return centre.astype(np.float32), _on_grid((axes * factors) @ axes.T, WHITENING_STEP)
 
     def embed(self, texts: Iterable[Text]) -> Floats:
         """See ``WordVectors.embed``."""
@@ -71,9 +73,8 @@ class Embedder:
         while batch := list(islice(texts, BATCH)):
             words = words_of(self._vocabulary, batch, n_texts)
             means, empty = self._means(words)
-            # Both factors lie on a grid on which float64 makes no rounding error. So BLAS gives
-            # a row the same bits, however it divides the work among blocks and threads.
-            whitened = _on_grid(_search.unit(means)) @ self._whitening
+            # The product is exact, so a row gets the same bits however BLAS divides the work.
+            whitened = _on_grid(_search.unit(means), MEAN_STEP) @ self._whitening
             result += _search.unit(whitened.astype(np.float32)).data
             if unknown := [at for at in empty if words[at]]:
                 n_unknown, at = n_unknown + len(unknown), unknown[0]
@@ -138,6 +139,5 @@ def _shares(vocabulary: Vocabulary) -> Doubles:
     return np.asarray(shares / shares.sum())
 
 
-def _on_grid(values: Floats | Doubles) -> Doubles:
-    """Round to multiples of 2^-26. Products of unit vectors then fit in the 53 bits of float64."""
-    return np.asarray(np.rint(values * _GRID), np.float64) / _GRID
+def _on_grid(values: Floats | Doubles, step: float) -> Doubles:
+    return np.asarray(np.rint(values / step), np.float64) * step
