@@ -1,6 +1,7 @@
 """EmbeddingVectorizer behaves as scikit-learn's own text transformers do."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -86,5 +87,7 @@ def test_mistakes_are_named():
         EmbeddingVectorizer(vector_size=5)
     with pytest.raises(ValueError, match="an iterable of texts"):
         EmbeddingVectorizer().fit("corpus.txt")
+    with pytest.raises(ValueError, match="not paths"):
+        EmbeddingVectorizer().fit([Path("corpus.txt")])
     with pytest.raises(ValueError, match="one column of texts, not 2"):
         EmbeddingVectorizer().fit(pd.DataFrame({"a": ["x y"], "b": ["y z"]}))

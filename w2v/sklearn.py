@@ -88,6 +88,8 @@ def _texts(X: Any) -> Any:
     """Take the texts out of a table of one column, which ``ColumnTransformer`` may pass."""
     if isinstance(X, str | bytes | os.PathLike):
         raise ValueError(f"expected an iterable of texts, not just {X!r:.40}")
+    if isinstance(X, list) and X and isinstance(X[0], os.PathLike):  # a file may hold many texts
+        raise ValueError("expected texts, not paths; read the files first")
     if hasattr(type(X), "columns"):
         if X.shape[1] != 1:
             raise ValueError(f"expected one column of texts, not {X.shape[1]}")

@@ -22,7 +22,7 @@ def model(run):
     [
         ("t.txt", "a cat\n\nthe dog\ncafé\n".encode(), "", TEXTS),
         ("t.txt", "a cat\r\n\r\nthe dog\r\ncafé".encode("utf-16"), "", TEXTS),
-        ("t.txt", "a cat\n\nthe dog\ncafé".encode("cp1252"), "--text-encoding cp1252", TEXTS),
+        ("t.txt", "a cat\n\nthe dog\ncafé".encode("cp1252"), "--encoding cp1252", TEXTS),
         ("t.txt", b"\na\ncat\n\n \nthe dog\n\n", "--unit paragraph", ["a cat", "the dog"]),
         ("t.csv", 'n,t\n1,"a\ncat"\n2,\n3,the dog\n4,café\n'.encode(), "--column t", TEXTS),
         ("t.csv", 't\na cat\n""\nthe dog\ncafé\n'.encode(), "--column t", TEXTS),
@@ -35,6 +35,16 @@ def test_a_row_for_each_text(run, model, name, content, flags, texts):
         assert run("embed", "m.w2v", name, "-o", output, *flags.split()) == (0, "", "")
     assert np.array_equal(np.load("rows.npy"), model.embed(texts))
     assert w2v.load("rows.w2v") == w2v.WordVectors(range(len(texts)), model.embed(texts))
+
+
+def test_a_damaged_line_stops_it_unless_it_may_be_skipped(run, model):
+    Path("t.txt").write_bytes(b"a cat\ncaf\xe9\nthe dog\n")
+    assert run("embed", "m.w2v", "t.txt", "-o", "rows.npy")[0] == 1
+    assert not Path("rows.npy").exists()
+    assert (
+        "skipped 1 bad" in run("embed", "m.w2v", "t.txt", "-o", "rows.npy", "--skip-bad-lines")[2]
+    )
+    assert np.array_equal(np.load("rows.npy"), model.embed(["a cat", "the dog"]))
 
 
 def test_whole_files_are_keyed_by_their_names(run, model):

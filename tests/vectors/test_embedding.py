@@ -112,7 +112,7 @@ def test_integer_keys_and_tiny_models():
     [
         ("w1 w2", {}, TypeError, "must be a list"),
         (["w1", None], {}, TypeError, "text 1 is None"),
-        (["w1"], {"unit": "file"}, ValueError, "apply to a file"),
+        (["w1"], {"unit": "file"}, ValueError, "unit= applies to a file"),
     ],
 )
 def test_bad_texts(skewed, texts, options, error, message):

@@ -64,14 +64,18 @@ def add_method(parser: Parser) -> None:
     parser.add_argument("--method", default="3cosadd", choices=METHODS, help="default: %(default)s")
 
 
-def add_model_command(subparsers: Subparsers, run: Command, summary: str, *examples: str) -> Parser:
+def add_model_command(
+    subparsers: Subparsers, run: Command, summary: str, *examples: str, encoding: str = "--encoding"
+) -> Parser:
     """Add a command that starts with the vector file that ``load_model`` opens."""
     parser = add_command(subparsers, run, summary, *examples)
     parser.add_argument("model", metavar="MODEL", help="a .w2v, word2vec, GloVe or fastText file")
     reading = parser.add_argument_group("reading MODEL")
     reading.add_argument("--limit", type=int, metavar="N", help="read only the first N words")
     reading.add_argument("--format", help=f"insist on {FORMATS}, instead of detecting which")
-    reading.add_argument("--encoding", metavar="NAME", help="of the words (default: UTF-8)")
+    reading.add_argument(
+        encoding, dest="encoding", metavar="NAME", help="of the words (default: UTF-8)"
+    )
     reading.add_argument("--strict", action="store_true", help="refuse words that do not decode")
     reading.add_argument("--partial", action="store_true", help="accept a file that is cut short")
     reading.add_argument("--mmap", action="store_true", help="map the file: instant, unchecked")

@@ -14,6 +14,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "write a vector for each text",
         "w2v embed corpus.w2v lines.txt -o lines.npy",
         "w2v embed corpus.w2v reviews/ --unit file -o reviews.w2v",
+        encoding="--model-encoding",  # --encoding is TEXT's, as in training
     )
     parser.add_argument("texts", nargs="+", metavar="TEXT", help="files, a folder, or - for stdin")
     parser.add_argument(
@@ -26,15 +27,20 @@ def add_parser(subparsers: Subparsers) -> None:
         help="what makes one text: line, paragraph or file (default: doc2vec's own, or else line)",
     )
     reading.add_argument("--column", metavar="NAME", help=DECLARED["column"].help)
-    reading.add_argument("--text-encoding", metavar="NAME", help=DECLARED["encoding"].help)
+    reading.add_argument(
+        "--encoding", dest="text_encoding", metavar="NAME", help=DECLARED["encoding"].help
+    )
+    reading.add_argument(
+        "--skip-bad-lines", action="store_true", help=DECLARED["skip_bad_lines"].help
+    )
 
 
 def embed(args: Namespace) -> None:
     import numpy as np
 
     from w2v import formats
+    from w2v.data.documents import Documents
     from w2v.formats import targets
-    from w2v.vectors.embedding import documents_in
 
     is_array = args.output.lower().endswith(".npy")
     if is_array:
@@ -43,7 +49,14 @@ def embed(args: Namespace) -> None:
     else:
         targets.check_output(args.output)
     model = load_model(args)
-    texts = documents_in(args.texts, model.config, args.unit, args.column, args.text_encoding)
+    texts = Documents(
+        args.texts,
+        model.config,
+        unit=args.unit,
+        column=args.column,
+        encoding=args.text_encoding,
+        skip_bad_lines=args.skip_bad_lines,
+    )
     for path in (args.model, *(file.path for file in texts.files)):
         if os.path.realpath(path) == os.path.realpath(args.output):
             raise ValueError(f"{args.output} is being read; write to another name")

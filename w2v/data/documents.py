@@ -1,6 +1,6 @@
 """The texts in files, one by one, for ``embed``. Unlike a corpus, they include the empty ones."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from w2v.data.files import TextFile
@@ -10,12 +10,18 @@ from w2v.settings import Settings
 
 
 class Documents(Files):
-    """Each line, paragraph, file or cell, in order. ``names`` lists the files read whole."""
+    """Each line, paragraph, file or cell, in order. ``names`` lists the files read whole.
+
+    ``config`` is the model's. A doc2vec model's ``unit`` applies unless another is given.
+    """
 
     keeps_empty_cells = True
 
-    def __init__(self, paths: Sequence[Any], **settings: str | None) -> None:
-        super().__init__(paths, Settings(**settings))
+    def __init__(self, paths: Sequence[Any], config: Mapping[str, Any], **reading: object) -> None:
+        settings = Settings(**reading)
+        if not (settings.unit or settings.column) and config.get("mode") == "doc2vec":
+            settings = settings.replace(unit=config["unit"])
+        super().__init__(paths, settings)
         self.names: list[str] = []
 
     def __iter__(self) -> Iterator[Any]:

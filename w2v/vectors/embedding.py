@@ -4,9 +4,8 @@ Everything is fitted to the table of words and their counts, and nothing to the 
 vector never depends on its company. docs/documents.md has the formula and the measurements.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice, pairwise
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from w2v.vectors.search import Search
 from w2v.vectors.subwords import word_vectors
 from w2v.vectors.texts import BATCH, Text, words_of
 from w2v.vectors.vocabulary import Key, Vocabulary
-
-if TYPE_CHECKING:
-    from w2v.data.documents import Documents
 
 # A word with this share of the training text has half the weight of a rare one. In doc2vec,
 # frequent words say more about a document, because they were trained to.
@@ -110,21 +106,6 @@ class Embedder:
         if not np.isfinite(directions.sum()):
             self._search.check()
         return directions
-
-
-def documents_in(
-    paths: Sequence[Any],
-    config: Mapping[str, Any],
-    unit: str | None,
-    column: str | None,
-    encoding: str | None,
-) -> "Documents":
-    """Open files of texts. A doc2vec model's ``unit`` is by default that of its training."""
-    from w2v.data.documents import Documents
-
-    if unit is None and column is None and config.get("mode") == "doc2vec":
-        unit = config["unit"]
-    return Documents(paths, unit=unit, column=column, encoding=encoding)
 
 
 def _shares(vocabulary: Vocabulary) -> Doubles:

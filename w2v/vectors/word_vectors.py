@@ -345,6 +345,7 @@ class WordVectors(Mapping[Key, Floats]):
         unit: str | None = None,
         column: str | None = None,
         encoding: str | None = None,
+        skip_bad_lines: bool | None = None,
     ) -> Floats:
         """Give a row of length 1 for each text, in order, for classifying or comparing texts.
 
@@ -353,14 +354,18 @@ class WordVectors(Mapping[Key, Floats]):
         are read with the other keywords as ``train`` reads them.
         """
         paths = texts if isinstance(texts, list) else [texts]
+        reading = {
+            "unit": unit,
+            "column": column,
+            "encoding": encoding,
+            "skip_bad_lines": skip_bad_lines,
+        }
         if paths and isinstance(paths[0], os.PathLike):
-            from w2v.vectors.embedding import documents_in
+            from w2v.data.documents import Documents
 
-            return self._embedder.embed(documents_in(paths, self.config, unit, column, encoding))
-        if (unit, column, encoding) != (None, None, None):
-            raise ValueError(
-                "unit=, column= and encoding= apply to a file, given as a pathlib.Path"
-            )
+            return self._embedder.embed(Documents(paths, self.config, **reading))
+        if given := [name for name, value in reading.items() if value]:
+            raise ValueError(f"{given[0]}= applies to a file, given as a pathlib.Path")
         if isinstance(texts, str):
             raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
         return self._embedder.embed(many(cast("Iterable[Text]", texts), "texts"))
