@@ -19,7 +19,7 @@ def accuracy(model, texts, topics):
 
 @pytest.fixture(scope="module")
 def model(stories):
-    return train(stories(400)[0])
+    return train(stories(2000)[0])
 
 
 def test_unseen_texts_and_words_lie_with_their_topic(model, stories):
@@ -55,7 +55,7 @@ def test_words_that_are_whole_documents_are_trained():
 
 
 def test_the_config_repeats_the_run_and_a_file_keeps_it(model, stories, tmp_path):
-    texts, _ = stories(400)
+    texts, _ = stories(2000)
     assert w2v.train(texts, **model.config, output=tmp_path / "a.w2v") == model
     assert np.array_equal(w2v.load(tmp_path / "a.w2v", mmap=True).embed(texts), model.embed(texts))
     assert set(model.record.arrays) == {"output"}

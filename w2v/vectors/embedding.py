@@ -27,7 +27,7 @@ DRAWS = 1 << 16  # the length of the imaginary text from which the mean and the 
 LEAST_VARIANCE = 0.05  # of the mean one; it is added to each, so that noise is not blown up
 # Multiples of these steps, no longer than 1, have products that float64 sums without rounding. The
 # second is coarse enough to hide the last bits of eigh, which may differ with BLAS's threads.
-MEAN_STEP, WHITENING_STEP = 2.0**-26, 2.0**-16
+MEAN_STEP, WHITENING_STEP = 2.0**-26, 2.0**-20
 
 
 class Embedder:
