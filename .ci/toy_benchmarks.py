@@ -15,6 +15,8 @@ ARGUMENTS = {
     "continuing.py": "long.txt short.txt --modes cbow --alone 1",
     "distributed.py": "short.txt --ranks 1 2 --modes cbow --seeds 1 --napping",
     "documents.py": "classes",
+    "drift.py": "--items 200 --events 1 --forget 0.5",
+    "events.py": "--events 1000",
     "files.py": "--rows 200 --dim 10 --repeats 1",
     "glove.py": "short.txt --dim 10 --epochs 2 --runs 1",
     "graphs.py": "edges.tsv --random 200 1000 --labels labels.txt",
@@ -22,6 +24,7 @@ ARGUMENTS = {
     "quality.py": "long.txt --runs 1 --gensim",
     "queries.py": "--words 5000 --dim 10 --sample 5 --turns 1",
     "reading.py": "short.txt --vocab-size 1000 --repeats 1",
+    "recommending.py": "log.csv --by line --item word --order at --seeds 1",
     "reference.py": "--words 500 --vocab-sizes 50 --dims 10 --repeats 1",
     "scaling.py": "short.txt --copies 2 --rare 1000 --train",
     "scoring.py": "",  # a module that the others use
@@ -46,6 +49,8 @@ def write_inputs(folder: Path) -> None:
         (folder / "classes" / str(number % 2)).mkdir(parents=True, exist_ok=True)
         (folder / "classes" / str(number % 2) / f"{number}.txt").write_text(story, encoding="utf-8")
     (folder / "labels.txt").write_text("".join(f"{node} {node % 3}\n" for node in range(200)))
+    events = (f"{at // WORDS_PER_LINE},{word},{at}\n" for at, word in enumerate(words[:2000]))
+    (folder / "log.csv").write_text("line,word,at\n" + "".join(events))
     for name in ("gcide", "wn"):
         (folder / f"{name}.dict.dz").write_bytes(gzip.compress(news.encode()))
 

@@ -61,11 +61,11 @@ EXPECTED = {
         "医生: (律师 记者|记者 律师)",
     ],
     "recommendations.py": [
-        "instead of spaghetti: penne",
-        r"with spaghetti: ((parmesan|tomato sauce) \([45]\d%\),? ){2}",
-        "instead of green tea: black tea",
-        "instead of dome tent: tunnel tent",
-        r"shape \(13, 16\)",
+        "with spaghetti: (parmesan, tomato sauce|tomato sauce, parmesan)",
+        "gift card: (biscuits, honey|honey, biscuits)",
+        r"with torch: \w+ tent, \w+ tent",
+        "with green tea: (ice, lemon|lemon, ice)",
+        "honey is retired: True",
     ],
 }
 

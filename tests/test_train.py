@@ -19,7 +19,8 @@ import pytest
 import w2v
 from w2v.cli import main
 from w2v.data.corpus import Corpus
-from w2v.training import fast, subsampling
+from w2v.training import fast
+from w2v.vectors.context import keep_probabilities
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
 BASKETS = np.random.default_rng(0).integers(0, 300, (6000, 8))
@@ -226,7 +227,7 @@ def test_the_softmax_is_judged_by_the_samples_it_would_train(mode, options):
     corpus = Corpus.from_ids(np.tile(BASKETS.reshape(-1, 20) % 100, (2, 1)), 100)
     settings = {"mode": mode, "window_size": 5, "epochs": 1, "embed_dim": 4} | options
     config = w2v.Word2Vec.Config(engine="fast", **settings)
-    keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
+    keep = keep_probabilities(corpus.counts, config.subsample)
     samples = w2v.Word2Vec(100, config).train(corpus).pair_count
     assert fast._samples_per_epoch(corpus, config, keep) == pytest.approx(samples, rel=0.4)
 

@@ -44,6 +44,8 @@ def train(
     phrases: int | None = None,
     start_from: WordVectors | formats.StrPath | None = None,
     freeze: bool | Iterable[str | int] | None = None,
+    forget: float | None = None,
+    retire: int | None = None,
     checkpoint: formats.StrPath | None = None,
     output: formats.StrPath | None = None,
     distributed: bool | None = None,
@@ -79,6 +81,35 @@ _NOT_SETTINGS = ("corpus", "unknown")
 train.__doc__ = f"{getdoc(train)}\n\nArgs:" + "".join(
     f"\n    {name}: {setting.help}" for name, setting in DECLARED.items()
 )
+
+
+def sessions(
+    table: Any,
+    *,
+    by: str | list[str],
+    item: str,
+    order: str | None = None,
+    encoding: str | None = None,
+    skip_bad_lines: bool = False,
+) -> Source:
+    """Make a corpus for ``train`` from a log of events, which has a row for each in any order.
+
+    Args:
+        table: CSV, TSV, JSON Lines or Parquet, as a path, folder, pattern or list of paths;
+            a table of pandas, polars or Arrow; or a dict of columns.
+        by: The column whose equal values make one sequence, such as the user; or several.
+        item: The column of the keys to learn vectors for.
+        order: A column of numbers or times. Without it, each group is an unordered basket.
+        encoding: Of the files, as in ``train``.
+        skip_bad_lines: As in ``train``.
+    """
+    from w2v.data.events import Sessions
+
+    groups = list(by) if isinstance(by, list | tuple) else [by]
+    if not groups:
+        raise ValueError("by must name at least one column")
+    reading = Settings(encoding=encoding, skip_bad_lines=skip_bad_lines)
+    return Sessions(table, groups, item, order, reading)
 
 
 def load(

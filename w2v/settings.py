@@ -120,7 +120,7 @@ def output_weight(table: str | float | None) -> float:
     return TABLES[table] if isinstance(table, str) else table or 0
 
 
-def _passes(name: str, value: object) -> int:
+def _count_or_switch(name: str, value: object) -> int:
     return whole_number(name, 1 if value is True else value or 0, 0)
 
 
@@ -161,7 +161,7 @@ class Settings:
         "of the files (default: UTF-8, or as a byte-order mark says)")
     skip_bad_lines: bool | None = setting(TEXT, SWITCH,
         "leave out lines of a file that do not decode or parse, and count them (default: stop)")
-    phrases: int | None = setting(TEXT, (_passes, "N"),
+    phrases: int | None = setting(TEXT, (_count_or_switch, "N"),
         "passes that join collocations such as new_york (default: none)")
     min_count: int | None = setting(TEXT, (_min_count, "N"),
         "leave out rarer words (default: 5, less for a small corpus)")
@@ -208,6 +208,10 @@ class Settings:
         "vectors, or their file, to train further; they are not changed")
     freeze: Any = setting(RUN, (_checked_later, "WORD"),
         "old words that keep their vectors exactly; True, or the flag alone, means all")
+    forget: float | None = setting(RUN, real(low=0, high=1),
+        "the share of start_from's counts to drop, so that its vectors follow change (default: 0)")
+    retire: int | None = setting(RUN, (_count_or_switch, "N"),
+        "drop old words that the corpus lacks, once forgetting takes their count below this")
     distributed: bool | None = setting(RUN, SWITCH,
         "train with the other ranks of an MPI job, which all make the same call")
     progress: bool | None = setting(RUN, SWITCH,

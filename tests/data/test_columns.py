@@ -94,6 +94,12 @@ def test_text_gives_integers_only_where_nothing_is_lost(cells, like, keys, tmp_p
     assert rows_of(path, ["a"], [], like={"a": like}) == [(key,) for key in keys]
 
 
+def test_a_row_of_totals_does_not_change_the_types(tmp_path):
+    (path := tmp_path / "log.csv").write_text("user,item,time\n1,2,3\nTotal,all,\n")
+    with pytest.warns(UserWarning, match="left out 1 of 2 rows"):
+        assert rows_of(path) == [(1, 2, 3)]
+
+
 def test_shared_columns_have_one_list_of_keys():
     found = read_columns({"a": [1, 2], "b": np.array([2, 3])}, ["a", "b"], shared=True)
     assert found.keys["a"] == found.keys["b"] == [1, 2, 3]
@@ -122,6 +128,7 @@ def test_a_bad_row_is_named_or_skipped(tmp_path):
         ({"user": [1], "item": [1.5], "time": [1]}, "'item': a key must be one string or integer"),
         ({"user": [1], "item": [["a"]], "time": [1]}, "'item': a key must be one string"),
         ({"user": [1], "item": [1], "time": ["12/1/2010"]}, "'time': the values must be all"),
+        ({"user": [1], "item": [1], "time": ["31-12-24"]}, "not '31-12-24'"),
         ({"user": [1], "item": [None], "time": [1]}, "every row"),
         ({"user": [], "item": [], "time": []}, "no rows"),
         ({"user": [1], "item": [1, 2], "time": [1]}, "differ in length"),

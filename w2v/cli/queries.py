@@ -1,4 +1,4 @@
-"""``w2v similar`` and ``w2v analogy``."""
+"""``w2v similar``, ``w2v analogy`` and ``w2v recommend``."""
 
 from argparse import Namespace
 
@@ -40,6 +40,18 @@ def add_parser(subparsers: Subparsers) -> None:
     add_method(parser)
     _add_ranking(parser)
 
+    parser = add_model_command(
+        subparsers,
+        recommend,
+        "list the items likeliest to follow a history",
+        "w2v recommend films.w2v 1 260 1196",
+    )
+    add = parser.add_argument
+    add("history", metavar="ITEM", nargs="*", help="oldest first; unknown ones are skipped")
+    add("--recency", type=float, metavar="X", help="how fast old items fade (default: 1.5, or 0)")
+    add("--repeats", action="store_true", help="let items of the history be answers too")
+    _add_ranking(parser)
+
 
 def _add_ranking(parser: Parser) -> None:
     add = parser.add_argument
@@ -68,6 +80,19 @@ def analogy(args: Namespace) -> None:
     exclude = keys_of(vectors, args.exclude or [])
     ranking = vectors.analogy(
         a, b, c, args.top_k, method=args.method, within=args.within, exclude=exclude
+    )
+    _print_ranking(ranking, args.json)
+
+
+def recommend(args: Namespace) -> None:
+    vectors = load_model(args)
+    ranking = vectors.recommend(
+        keys_of(vectors, args.history),
+        args.top_k,
+        within=args.within,
+        exclude=keys_of(vectors, args.exclude or []),
+        recency=args.recency,
+        repeats=args.repeats,
     )
     _print_ranking(ranking, args.json)
 

@@ -44,6 +44,7 @@ def add_parser(subparsers: Subparsers) -> None:
         "w2v train reviews.csv --column text --split jieba -o reviews.vec",
         "w2v train edges.tsv --graph --p 0.25 --q 0.25 -o nodes.w2v",
         "w2v train more.txt --start-from corpus.w2v -o newer.w2v",
+        "w2v train ratings.csv --by userId --item movieId --order timestamp -o films.w2v",
     )
     parser.add_argument("corpus", nargs="+", metavar="TEXT", help="files, a folder, or - for stdin")
     parser.add_argument(
@@ -55,6 +56,10 @@ def add_parser(subparsers: Subparsers) -> None:
             group = groups[setting.group]
             group.add_argument(_flag(name), help=setting.help, **FLAGS[setting.flag])
     graph.add_flags(parser)
+    add = parser.add_argument_group("a table of events, in place of text").add_argument
+    add("--by", metavar="NAME", action="append", help="the column of users or baskets; may repeat")
+    add("--item", metavar="NAME", help="the column of the items to learn vectors for")
+    add("--order", metavar="NAME", help="the column of times (default: groups are baskets)")
     parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
         flag: _flag(ours)
         for theirs, ours in FROM_GENSIM.items()
@@ -79,7 +84,13 @@ def train(args: Namespace) -> None:
         options["freeze"] = keys_of(old, args.freeze)
     elif args.freeze is not None:
         options["freeze"] = True
-    corpus = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
+    corpus: Any = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
+    columns = {name: options.pop(name) for name in ("by", "item", "order")}
+    if any(columns.values()):
+        if args.graph or not (args.by and args.item):
+            raise ValueError("a table of events needs both --by and --item, and is no --graph")
+        reading = {name: options.pop(name) for name in ("encoding", "skip_bad_lines")}
+        corpus = api.sessions(corpus, **columns, **reading)
     corpus = graph.source(corpus, options)
     try:
         api.train(corpus, **options)

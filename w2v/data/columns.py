@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,28 +98,31 @@ def collect(
     """Join batches of columns, each of which comes with the name of its table."""
     names, first = [*keys, *numbers], Lexicon()
     lexicons = [first if shared else Lexicon() for _ in keys]
-    parts: list[list[NDArray[Any]]] = [[] for _ in names]
+    codes = [bytearray() for _ in keys]  # which grow in place, and so are never held twice
+    parts: list[list[NDArray[Any]]] = [[] for _ in numbers]
     for where, batch in batches:
         for at, name in enumerate(names):
             try:
                 if at < len(keys):
-                    parts[at].append(_encode(batch, at, lexicons[at]))
+                    codes[at] += _encode(batch, at, lexicons[at]).data
                 else:
                     values = batch.values(at) if isinstance(batch, Cells) else batch[at]
-                    parts[at].append(_as_numbers(values))
+                    parts[at - len(keys)].append(_as_numbers(values))
             except (TypeError, ValueError) as error:
                 raise ValueError(f"{where}, column {name!r}: {error}") from None
-    if not any(map(len, parts[0])):
+    if not codes[0]:
         raise ValueError("the table has no rows")
 
-    is_text = any(file.kind not in (kinds.PARQUET, kinds.JSON_LINES) for file in files)
-    result = Columns({}, {}, {})
-    for at, name in enumerate(keys):
-        if at == 0 or not shared:
-            found, renumbered = _settled(lexicons[at], is_text, like.get(name))
-        result.keys[name], result.codes[name] = found, renumbered[np.concatenate(parts.pop(0))]
-    for name in numbers:
-        result.numbers[name] = _joined(parts.pop(0), name)
+    result = Columns({}, {}, {name: _joined(parts.pop(0), name) for name in numbers})
+    groups = [keys] if shared else [[name] for name in keys]  # of columns with one list of keys
+    for group, lexicon in zip(groups, lexicons, strict=False):
+        result.keys.update(dict.fromkeys(group, _keys_from(0, lexicon)))
+        result.codes.update({name: np.frombuffer(codes.pop(0), np.int32) for name in group})
+    del first, lexicon, lexicons  # so that their memory is free for the final ones
+    if any(file.kind not in (kinds.PARQUET, kinds.JSON_LINES) for file in files):
+        _give_types(result, groups, like)
+    for group in groups:
+        _renumber(result, group)
     _drop_incomplete(result)
     return result
 
@@ -207,22 +211,43 @@ def _as_key(value: Any) -> Any:
     raise ValueError(f"a key must be one string or integer, not {value!r:.40}")
 
 
-def _settled(lexicon: Lexicon, is_text: bool, like: Key | None) -> tuple[list[Key], Int32s]:
-    """Give the distinct keys in their final form, and the place among them of each id."""
-    keys: list[Any] = lexicon.keys(np.arange(len(lexicon), dtype=np.int32))
-    if is_text:
-        keys = [str(key).strip() for key in keys]
-        if isinstance(like, int) or (like is None and all(map(_may_be_integer, keys))):
-            keys = [_as_integer(key) for key in keys]
+def _keys_from(start: int, lexicon: Lexicon) -> list[Key]:
+    return lexicon.keys(np.arange(start, len(lexicon), dtype=np.int32))
+
+
+def _give_types(table: Columns, groups: Sequence[Sequence[str]], like: Mapping[str, Key]) -> None:
+    """Strip the keys of CSV or TSV, and turn those that are all integers into integers, in place.
+
+    Rows that will be left out have no say, since a last row of totals would make strings of all.
+    """
+    is_whole = np.ones(len(table.codes[groups[0][0]]), bool)
+    for values in table.numbers.values():
+        is_whole &= ~np.isnan(values)
+    for name, codes in table.codes.items():
+        table.keys[name][:] = [str(key).strip() for key in table.keys[name]]
+        is_whole &= np.fromiter(map(bool, table.keys[name]), bool)[codes]
+    for group in groups:
+        keys: list[Any] = table.keys[group[0]]
+        is_used, example = np.zeros(len(keys), bool), like.get(group[0])
+        for name in group:
+            is_used[table.codes[name][is_whole]] = True
+        used = compress(keys, is_used)
+        if isinstance(example, int) or (example is None and all(map(_may_be_integer, used))):
+            keys[:] = map(_as_integer, keys)
+
+
+def _renumber(table: Columns, group: Sequence[str]) -> None:
+    """Merge the keys that have become equal, and give the empty one the code ``MISSING``."""
     final = Lexicon()
-    final.encode([""])  # which so has the id 0, and the place MISSING
-    places = final.encode(keys) - np.int32(1)
-    del keys
-    return final.keys(np.arange(1, len(final), dtype=np.int32)), places
+    final.encode([""])
+    places = final.encode(table.keys[group[0]]) + np.int32(MISSING)
+    table.keys.update(dict.fromkeys(group, _keys_from(1, final)))
+    for name in group:
+        table.codes[name] = places[table.codes[name]]
 
 
 def _may_be_integer(key: str) -> bool:
-    return _as_integer(key) != key or not key
+    return key in _NO_VALUE or _as_integer(key) != key
 
 
 def _as_integer(key: str) -> Key:
@@ -239,11 +264,9 @@ def _as_numbers(column: Any) -> NDArray[Any]:
     if values.dtype.kind == "m":
         return np.asarray(values / np.timedelta64(1, "s"))
     cells = values.tolist()
-    if all(isinstance(cell, str) for cell in cells):
+    if set(map(type, cells)) <= {str, int}:
         with suppress(ValueError, OverflowError):
             return np.array(cells, np.int64)
-    elif all(type(cell) is int and abs(cell) < 2**63 for cell in cells):
-        return np.array(cells, np.int64)
     cells = [
         "nan" if (cell := str(value).strip()) in _NO_VALUE else cell.removesuffix(" UTC")
         for value in cells
@@ -253,10 +276,13 @@ def _as_numbers(column: Any) -> NDArray[Any]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*timezone")  # NumPy does convert to UTC
         try:
+            if (first := next(cell for cell in cells if cell != "nan"))[4:5] != "-":
+                raise ValueError(f"not {first!r:.40}")  # NumPy would read 31-12-24 as the year 31
             return np.array(["" if cell == "nan" else cell for cell in cells], "datetime64[us]")
         except ValueError as error:
             raise ValueError(
-                f"the values must be all numbers, or all times such as 2024-12-31 23:59 ({error})"
+                f"the values must be all numbers, or all times such as 2024-12-31 23:59 ({error}); "
+                "convert the column first, as pandas.to_datetime does"
             ) from None
 
 

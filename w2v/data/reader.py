@@ -22,7 +22,7 @@ def read_corpus(
     *,
     rules: TextRules | None = None,
     known: Sequence[str | int] = (),
-    pool: Callable[[Scan, int | None], int] | None = None,
+    pool: Callable[[Scan, Callable[[int], int]], int] | None = None,
     **keywords: Any,
 ) -> tuple[Corpus, TextRules]:
     """Read ``source`` once, and return it as ids with the rules that made its keys.
@@ -31,8 +31,8 @@ def read_corpus(
         source: A ``Source``, or anything that ``as_source`` makes one of.
         rules: A saved model's rules, applied as they are.
         known: Keys that take the first ids, in this order, whatever their counts.
-        pool: For a source that is a share of a larger text. ``pool(scan, min_count)`` gives the
-            scan the counts of all that text, and returns the ``min_count`` to use.
+        pool: For a source that is a share of a larger text. ``pool(scan, choose)`` gives the
+            scan the counts of all that text, and returns ``choose`` of its length: the min_count.
         keywords: The text settings of ``w2v.train``, and ``threads`` and ``progress``.
     """
     given = Settings(**keywords)
@@ -43,6 +43,10 @@ def read_corpus(
     chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
+    def choose_min_count(n_tokens: int) -> int:
+        tuned = source.tuned(n_tokens).get("min_count")
+        return settings.min_count or tuned or default_min_count(n_tokens)
+
     with progress_bar(bool(given.progress), desc="reading", leave=False, delay=0.5) as advance:
         scan = Scan(known, given.threads or 1, advance)
         # Token lists are recorded as "whitespace", so that split may be passed back with them.
@@ -51,10 +55,10 @@ def read_corpus(
             source.scan(scan, chosen)
             for pairs in chosen.phrases:
                 join_phrases(scan, pairs)
-            min_count = pool(scan, settings.min_count) if pool else settings.min_count
+            min_count = pool(scan, choose_min_count) if pool else None
             if not len(scan.order):
                 raise ValueError("the corpus has no words")
-            min_count = min_count or default_min_count(int(scan.counts.sum()))
+            min_count = min_count or choose_min_count(int(scan.counts.sum()))
             if scan.has_token_lists:
                 chosen = rules or TextRules("whitespace")
             for _ in range(0 if rules else given.phrases or 0):

@@ -34,10 +34,15 @@ class Source(ABC):
     paths: Sequence[str | os.PathLike[str]] = ()  # what it reads, and so no output may replace
     defaults: Mapping[str, Any] = {}  # keywords of ``train`` that suit its data
     maker = ""  # the function that made it, if it holds keys such as nodes, and no text
+    metadata: Mapping[str, Any] = {}  # what the model should remember about its data
 
     @abstractmethod
     def scan(self, scan: Scan, rules: TextRules) -> None:
         """Add every sequence to ``scan``."""
+
+    def tuned(self, n_tokens: int) -> dict[str, Any]:
+        """Give the defaults that go by size. Another mode or objective takes only ``min_count``."""
+        return {}
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Source":
         """Return one of ``n_shares`` parts, which together hold every sequence once."""
@@ -176,7 +181,10 @@ def _refuse_unit(settings: Settings, sequence: str) -> None:
 
 def _iterable(corpus: object) -> Iterable[Any]:
     if hasattr(type(corpus), "columns"):  # iterating would give the columns' names
-        raise TypeError("the corpus is a whole data frame; pass one column, such as frame['text']")
+        raise TypeError(
+            "the corpus is a whole data frame; pass one column, such as frame['text'], or for a "
+            "log of events w2v.sessions(frame, by=..., item=...), or for edges w2v.walks(frame)"
+        )
     if hasattr(corpus, "is_multigraph") or hasattr(corpus, "tocoo"):
         raise TypeError("the corpus is a graph or a sparse matrix; train on w2v.walks(graph)")
     if isinstance(corpus, bytes | Mapping | Set) or not isinstance(corpus, Iterable):

@@ -18,6 +18,7 @@ HEAD_LINES = 100  # in which the header is sought
 MAX_ROW = 1 << 25  # characters; eight times the whole Bible
 MAX_ROW_LINES = 1_000_000
 _HEAD_CHARACTERS = 1 << 20  # after which fewer lines are enough
+_SHORT_LINE = 500  # characters of JSON
 _LISTED_NAMES = 50  # the most columns that an error lists
 _LINES_BELOW_TITLE = 5  # in which a header would follow a title
 _NO_NAME = "\0"  # no table has such a column, so the error lists those that it has
@@ -179,12 +180,12 @@ def _parquet_batches(file: TextFile, columns: Sequence[str]) -> Iterator[list[An
             f"{file.name} is a Parquet file, which needs pyarrow: pip install 'w2v[arrow]'"
         ) from None
     try:
-        with ParquetFile(file.seekable()) as table:
+        with ParquetFile(file.seekable(), pre_buffer=False) as table:
             names = table.schema_arrow.names
             found = [names[place_of(column, names, file.name)] for column in columns]
             # A cell of text may be a whole article, and one of keys is short.
             size = BATCH_ROWS if len(columns) > 1 else BATCH_ROWS // 64
-            for batch in table.iter_batches(size, columns=found):
+            for batch in table.iter_batches(size, columns=found, use_threads=False):
                 yield [batch[name] for name in found]
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"{file.name} is a cut or damaged Parquet file ({error})") from None
@@ -206,22 +207,8 @@ def _json_batches(
             raise NoColumn(file.name, column, keys)
         return None
 
-    n_rows = number = 0
-    decode = json.JSONDecoder().decode  # quicker than json.loads
-    for block in blocks:
-        records, numbers = [], []
-        for line in lines_of([block]):
-            number += 1
-            try:
-                record = None if BAD_BYTE in line else decode(line.lstrip("\ufeff"))
-            except (ValueError, RecursionError) as error:
-                record = error
-            if isinstance(record, dict):
-                records.append(record)
-                numbers.append(number)
-            elif not line.isspace():
-                why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
-                file.bad_line(f"not a JSON object{why}, as each line of JSON Lines must be", number)
+    n_rows = 0
+    for records, numbers in _json_objects(file, blocks):
         n_rows += len(records)
         cells = [[r[name] if name in r else misspelt(r, name) for r in records] for name in columns]
         yield [*cells, numbers]
@@ -232,6 +219,34 @@ def _json_batches(
             others = ", ".join(f"{key!r:.60}" for key in islice(keys, _LISTED_NAMES))
             problem = f"{count:,} of {n_rows:,} rows have no column {column!r}, but only {others}"
             file.bad_line(problem, count=count)
+
+
+def _json_objects(file: TextFile, blocks: Iterable[str]) -> Iterator[tuple[Any, Sequence[int]]]:
+    """Yield each block's objects, and the numbers of their lines."""
+    decode, number = json.JSONDecoder().decode, 0
+
+    def parsed(text: str) -> Any:
+        try:
+            return None if BAD_BYTE in text else decode(text.lstrip("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            return error
+
+    for block in blocks:
+        lines, first = list(lines_of([block])), number + 1
+        number += len(lines)
+        # Many short lines parse several times faster as one array.
+        whole = parsed(f"[{','.join(lines)}]") if len(block) < _SHORT_LINE * len(lines) else None
+        if isinstance(whole, list) and list(map(type, whole)) == [dict] * len(lines):
+            yield whole, range(first, number + 1)
+            continue
+        records = {}
+        for at, line in enumerate(lines, first):
+            if isinstance(record := parsed(line), dict):
+                records[at] = record
+            elif not line.isspace():
+                why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
+                file.bad_line(f"not a JSON object{why}, as each line of JSON Lines must be", at)
+        yield records.values(), list(records)
 
 
 def _named(names: Iterable[Any], column: Any) -> Iterator[Any]:

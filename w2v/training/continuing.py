@@ -1,7 +1,8 @@
 """Going on from trained vectors: what is kept of them, and how far they may move."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -12,13 +13,15 @@ from w2v._arrays import Floats, Int32s, Int64s, row_blocks
 from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
+from w2v.formats import Record
 from w2v.settings import Settings, output_weight
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
-from w2v.vectors.vocabulary import Key, Vocabulary, many
+from w2v.vectors.vocabulary import Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
 
 BACKGROUND_TOKENS = 30_000  # how much of the old text the noise and the subsampling remember
+FREE_FORGET = 0.5  # from this value of forget, old words move as freely as new ones
 LOWEST_COUNT = 5  # assumed for the last word of vectors that come without counts
 
 # Without the old W_out, a little text cannot train a new word well. So its vector is first
@@ -34,14 +37,19 @@ _BLOCK = 1 << 12  # places of new words handled at a time
 class Start:
     """Old vectors, whose words are the first rows of the new model. They are never changed."""
 
-    def __init__(self, vectors: WordVectors, freeze: bool | Iterable[Key] | None) -> None:
+    def __init__(self, vectors: WordVectors, settings: Settings) -> None:
+        freeze, self.forget = settings.freeze, settings.forget or 0
         self.vectors = vectors
         self.config = {"table": "input"} | vectors.config
         self.config["embed_dim"] = vectors.embed_dim
         self.predicts = "objective" in self.config and "output" in vectors.record.arrays
         # Where the counts are unknown, Zipf's law stands in for them.
         zipf = LOWEST_COUNT * len(vectors) // np.arange(1, len(vectors) + 1, dtype=np.int64)
-        self.counts = zipf if vectors.counts is None else vectors.counts
+        counts = zipf if vectors.counts is None else vectors.counts
+        self.counts = _faded(counts, self.forget)
+        # The defaults go by all the text that the vectors have learnt from, forgotten or not.
+        # With the many epochs of a short text, each day's update would overfit that day.
+        self.n_tokens = int(counts.sum()) + vectors.record.metadata.get("forgotten", 0)
         self.frozen = np.zeros(len(vectors), bool)
         if freeze is None or isinstance(freeze, bool | np.bool_):
             self.frozen[:] = bool(freeze)
@@ -96,6 +104,10 @@ def starting_point(settings: Settings) -> Start | None:
     if vectors is None:
         if settings.freeze is not None and settings.freeze is not False:
             raise ValueError("freeze keeps vectors of start_from, which was not given")
+        if settings.forget or settings.retire:
+            raise ValueError(
+                "forget and retire apply to the words of start_from, which was not given"
+            )
         return None
     if isinstance(vectors, str | os.PathLike):
         vectors = WordVectors.from_record(formats.read(vectors))
@@ -107,7 +119,23 @@ def starting_point(settings: Settings) -> Start | None:
         raise ValueError(
             f"embed_dim is {settings.embed_dim}, but start_from has {vectors.embed_dim}"
         )
-    return Start(vectors, settings.freeze)
+    if settings.retire and (vectors.counts is None or "tree" in vectors.record.arrays):
+        raise ValueError(
+            "retire needs start_from's counts, which only .w2v files keep, and cannot take words "
+            "out of the Huffman tree of hierarchical softmax"
+        )
+    return Start(vectors, settings)
+
+
+def _faded(counts: Int64s, forget: float) -> Int64s:
+    """Drop a share of the counts, rounding at random so that small ones fade at that rate too.
+
+    The draws follow from the counts, so that they repeat in a rerun and differ from day to day.
+    """
+    if not forget:
+        return counts
+    draws = np.random.default_rng([len(counts), int(counts.sum())]).random(len(counts))
+    return np.asarray(counts * (1 - forget) + draws, np.int64)
 
 
 class Update:
@@ -155,7 +183,12 @@ class Update:
         # A word moves by the new text's share of all its occurrences. At a rate that suits new
         # words, a few lines would otherwise overrule what it learnt from millions.
         frozen = np.pad(start.frozen, (0, n_new))
-        share = _share(corpus.counts, before * self.trained) * ~frozen
+        share = _share(corpus.counts, before * self.trained)
+        # A long past would take many updates to fade, so forgetting also frees the words at once.
+        share = (
+            np.maximum(share, min(start.forget / FREE_FORGET, 1) * (corpus.counts > 0)) * ~frozen
+        )
+        self._stays = frozen | (corpus.counts > 0) | (before >= (settings.retire or 0))
         self._estimates: tuple[NDArray[np.intp], Floats] | None = None
         if not self.has_output:
             outputs = np.ones_like(share)
@@ -198,6 +231,17 @@ class Update:
                 matrix[rows] += self._weight * shares * output[rows]
         # Splitting a sum and adding it up again would round.
         np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
+
+    def without_retired(self, record: Record) -> Record:
+        if self._stays.all():
+            return record
+        return replace(
+            record,
+            keys=list(compress(record.keys, self._stays)),
+            matrix=record.matrix[self._stays],
+            counts=None if record.counts is None else record.counts[self._stays],
+            arrays={name: array[self._stays] for name, array in record.arrays.items()},
+        )
 
     def _estimate(self, add_up: Callable[[Floats], Floats]) -> tuple[NDArray[np.intp], Floats]:
         """Estimate each new word's vector from the old words near it in the text.

@@ -18,7 +18,7 @@ from w2v.training import order, subsampling
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
-from w2v.vectors.context import noise_weights
+from w2v.vectors.context import keep_probabilities, noise_weights
 
 # Workers see each other's changes only between rounds, so an epoch needs many: the first number
 # while a round has at most SHORT_ROUND ids, the second once it has more. Past the bounds, a chunk
@@ -80,7 +80,7 @@ class FastEngine:
         self._starting_peak: float | None = None
 
         reach = corpus.reach(config.window_size)
-        keep = subsampling.keep_probabilities(corpus.counts, config.subsample)
+        keep = keep_probabilities(corpus.counts, config.subsample)
         rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, TILE)
         work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
         if softmax:

@@ -59,7 +59,8 @@ class Plan:
 
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
         self._old = self.start.config if self.start else {}
-        if _task(given, self._old, suggested) != _task(Settings(), {}, suggested):
+        self._is_own_task = _task(given, self._old, suggested) == _task(Settings(), {}, suggested)
+        if not self._is_own_task:
             suggested = {name: suggested[name] for name in suggested if name not in FOR_ONE_TASK}
         # The corpus's size changes only numbers, so any size shows what would be refused.
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
@@ -88,7 +89,7 @@ class Plan:
 
     def read(self, source: Source) -> tuple[Corpus, TextRules]:
         """Read ``source``, and refuse words that the old vectors or the output cannot take."""
-        given, start = self.given, self.start
+        given, start, self.source = self.given, self.start, source
         if self._targets:
             _check_apart(self._targets, source.paths)
         corpus, rules = self.team.read(
@@ -116,8 +117,8 @@ class Plan:
         targets.require_room(sizes, saved_often=checkpoint)
 
     def settings_for(self, corpus: Corpus) -> Settings:
-        n_tokens = corpus.n_tokens + (int(self.start.counts.sum()) if self.start else 0)
-        suggested = self._suggested
+        n_tokens = corpus.n_tokens + (self.start.n_tokens if self.start else 0)
+        suggested = (self.source.tuned(n_tokens) if self._is_own_task else {}) | self._suggested
         if self.method.has_documents:
             n_documents = len(corpus.ids) - corpus.n_tokens
             suggested = defaults.for_documents(corpus.n_tokens / n_documents) | suggested
@@ -126,7 +127,7 @@ class Plan:
             return settings
         # An update gets the epochs of all the text so far. A few lines get as little as half of
         # them, since they begin among trained vectors and are soon overfitted.
-        size = min(corpus.n_tokens / n_tokens / FULL_UPDATE, 1)
+        size = min(max(corpus.n_tokens / n_tokens, self.given.forget or 0) / FULL_UPDATE, 1)
         return settings.replace(epochs=round(settings.epochs * (1 + size) / 2))
 
 

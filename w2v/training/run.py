@@ -115,6 +115,7 @@ class Run:
         else:
             tables = self._tables.unpadded(keep=keep)
         record, split = self._record(*tables), self._rules.split
+        record = self._update.without_retired(record) if self._update else record
         return WordVectors.from_record(record, split=split if callable(split) else None)
 
     def _snapshot(self) -> Record:
@@ -145,11 +146,14 @@ class Run:
         matrix[self._lonely] = 0
         text = self._rules.to_dict()
         reading = text | {"phrases": len(text["phrases"]), "unit": self._settings.unit or "line"}
-        metadata = {
+        metadata: dict[str, Any] = {
+            **self._plan.source.metadata,
             "text": text,
             "config": self._settings.of(MODEL) | reading,
             "history": list(self._position.history),
         }
+        if (start := self._plan.start) and (forgotten := start.n_tokens - int(start.counts.sum())):
+            metadata["forgotten"] = forgotten
         return Record(self._corpus.words, matrix, counts, arrays, metadata)
 
     def _state(self) -> dict[str, NDArray[Any]]:
@@ -176,6 +180,8 @@ class Run:
             old = start.vectors.record
             arrays = (old.matrix, old.counts, old.arrays.get("output"))
             identity["start_from"] = f"#{digest(None, [a for a in arrays if a is not None])}"
+            if start.forget:
+                identity["forget"] = start.forget
             identity["freeze"] = f"{start.frozen.sum():,} words (#{digest(None, [start.frozen])})"
         return identity
 

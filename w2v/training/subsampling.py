@@ -5,14 +5,9 @@ from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Int64s
 from w2v._warnings import warn
+from w2v.vectors.context import keep_probabilities
 
 ENOUGH_TOKENS = 50_000  # an epoch that keeps this many is not worth a warning
-
-
-def keep_probabilities(counts: Int64s, subsample: float) -> Doubles:
-    """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
-    ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
-    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 
 def warn_if_little_is_kept(counts: Int64s, weighed_by: Int64s, subsample: float) -> None:

@@ -19,6 +19,12 @@ def noise_weights(counts: Int64s, exponent: float) -> Doubles:
     return weights
 
 
+def keep_probabilities(counts: Int64s, subsample: float) -> Doubles:
+    """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
+    ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
+
+
 def context_probabilities(
     vector: NDArray[Any],
     output: NDArray[Any],

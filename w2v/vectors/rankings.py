@@ -66,35 +66,35 @@ def exclusions(
     vocabulary: Vocabulary, asked: Sequence[Collection[int]], exclude: Exclude
 ) -> Excluded:
     """Add the user's ``exclude`` to the rows that each query asked about."""
-    items = _listed(exclude)
+    items = _listed(exclude, "exclude")
     if not items or isinstance(items[0], KEY_TYPES) or not isinstance(items[0], Iterable):
-        return Excluded.of(asked, _known_rows(vocabulary, items))
+        return Excluded.of(asked, known_rows(vocabulary, items, "exclude"))
     if len(items) != len(asked):
         raise ValueError(
             f"exclude must be a list of words, or one such list for each query: "
             f"{len(asked):,}, not {len(items):,}"
         )
-    own = (_known_rows(vocabulary, _listed(words)) for words in items)
+    own = (known_rows(vocabulary, words, "exclude") for words in items)
     return Excluded.of([[*rows, *more] for rows, more in zip(asked, own, strict=True)])
 
 
-def _listed(words: Iterable[Any]) -> list[Any]:
-    return list(many(words.tolist() if isinstance(words, np.ndarray) else words, "exclude"))
+def _listed(words: Iterable[Any], name: str) -> list[Any]:
+    return list(many(words.tolist() if isinstance(words, np.ndarray) else words, name))
 
 
-def _known_rows(vocabulary: Vocabulary, words: list[Any]) -> list[int]:
-    """Skip unknown words, which cannot be answers anyway, but refuse what is no word at all."""
-    if not words:
+def known_rows(vocabulary: Vocabulary, words: Iterable[Any], name: str) -> list[int]:
+    """Skip unknown words, but refuse what is no word at all. ``name`` is the list's, for errors."""
+    if not (words := _listed(words, name)):
         return []
     few = len(words) <= vocabulary.SCANS
     if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, words))):
         other = next(word for word in words if not isinstance(word, KEY_TYPES))
-        raise TypeError(f"exclude takes strings and integers, not {other!r:.60}{HOW_TO_CONVERT}")
+        raise TypeError(f"{name} takes strings and integers, not {other!r:.60}{HOW_TO_CONVERT}")
     found = map(vocabulary.match, words) if few else vocabulary.match_all(words)
     rows = [row for row in found if row is not None and row >= 0]
     if not rows and len(vocabulary.keys):
-        # Ids as strings would never match a model of integers, and so exclude nothing.
+        # Ids as strings would never match a model of integers, and so do nothing.
         word, key = words[0], vocabulary.keys[0]
         if isinstance(word, str) != isinstance(key, str) and (close := vocabulary.close_to(word)):
-            raise TypeError(f"exclude has {word!r}, but the key is {close[0]!r}")
+            raise TypeError(f"{name} has {word!r}, but the key is {close[0]!r}")
     return rows

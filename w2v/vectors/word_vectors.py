@@ -24,6 +24,7 @@ from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
 from w2v.vectors.rankings import Exclude, Found, Ranking, Rankings, exclusions, rank
+from w2v.vectors.recommending import Recommender
 from w2v.vectors.search import NOT_FINITE, Search
 from w2v.vectors.subwords import word_vector
 from w2v.vectors.terms import Term, Weighted, weighted_terms
@@ -324,6 +325,71 @@ class WordVectors(Mapping[Key, Floats]):
             rows = rows[chances[rows] >= np.partition(chances[rows], -k)[-k]]
         rows = rows[np.argsort(-chances[rows], kind="stable")[:k]]
         return Found(self._vocabulary, rows[None], chances[rows][None]).lists()[0]
+
+    def recommend(
+        self,
+        history: Iterable[Key],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Iterable[Key] = (),
+        recency: float | None = None,
+        repeats: bool = False,
+    ) -> Ranking:
+        """List the ``top_k`` items likeliest to follow ``history``, which has its oldest first.
+
+        Unknown items are skipped, and if none is left the most popular items are the answer. The
+        k-th item from the end has the weight ``k ** -recency``: by default 1.5, or 0 for a model
+        of baskets. Items of the history are no answers, unless ``repeats``.
+        """
+        return self._recommender.rank([history], top_k, within, exclude, recency, repeats).lists()[
+            0
+        ]
+
+    @overload
+    def recommend_batch(
+        self,
+        histories: Iterable[Iterable[Key]],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        recency: float | None = None,
+        repeats: bool = False,
+        arrays: Literal[False] = False,
+    ) -> list[Ranking]: ...
+
+    @overload
+    def recommend_batch(
+        self,
+        histories: Iterable[Iterable[Key]],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        recency: float | None = None,
+        repeats: bool = False,
+        arrays: Literal[True],
+    ) -> Rankings: ...
+
+    def recommend_batch(
+        self,
+        histories: Iterable[Iterable[Key]],
+        top_k: int = 10,
+        *,
+        within: Within = None,
+        exclude: Exclude = (),
+        recency: float | None = None,
+        repeats: bool = False,
+        arrays: bool = False,
+    ) -> list[Ranking] | Rankings:
+        """Give ``recommend`` for each history, with ``most_similar_batch``'s speed and options."""
+        form = Found.arrays if true_or_false("arrays", arrays) else Found.lists
+        return form(self._recommender.rank(histories, top_k, within, exclude, recency, repeats))
+
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(self.record, self._vocabulary)
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.

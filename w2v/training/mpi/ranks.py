@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -17,7 +17,7 @@ from w2v._warnings import warn
 from w2v.data.corpus import SENTENCE_END, Corpus
 from w2v.data.reader import read_corpus
 from w2v.data.rules import TextRules
-from w2v.data.scan import Scan, default_min_count
+from w2v.data.scan import Scan
 from w2v.data.sources import Source
 from w2v.data.store import IdStore
 from w2v.settings import Settings
@@ -150,7 +150,7 @@ class Ranks(Team):
             yield value
             yield from (self._comm.recv(source=rank) for rank in range(1, self.size))
 
-    def _pool(self, scan: Scan, min_count: int | None) -> int:
+    def _pool(self, scan: Scan, choose_min_count: Callable[[int], int]) -> int:
         """Give ``scan`` the counts of the whole input, and return the ``min_count`` for that."""
         known = scan.lexicon.keys(np.arange(scan.n_known, dtype=np.int32))
         whole, counts = Scan(known), np.zeros(len(known), np.int64)
@@ -159,7 +159,7 @@ class Ranks(Team):
             ids = whole.lexicon.encode(keys)
             counts = np.pad(counts, (0, len(whole.lexicon) - len(counts)))
             counts[ids] += theirs
-        min_count = min_count or default_min_count(int(counts.sum()))
+        min_count = choose_min_count(int(counts.sum()))
         # Most words are too rare to be worth sending. If all are, the commonest is still sent,
         # so that the error can say how often it occurs.
         wanted = counts >= min(min_count, int(counts.max(initial=1)))

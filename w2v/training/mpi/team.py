@@ -64,6 +64,7 @@ class Team:
         values = settings.of(MODEL, TEXT).items()
         ours = {name: "a function" if callable(value) else value for name, value in values}
         ours["start_from"] = start and f"{start.vectors!r} with {start.frozen.sum():,} frozen"
+        ours |= {"forget": settings.forget, "retire": settings.retire}
         theirs = self.from_leader(ours)
         for name in theirs | ours:
             if ours.get(name) != theirs.get(name):

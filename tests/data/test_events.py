@@ -1,0 +1,100 @@
+"""A log of events becomes the right sequences, whatever the order of its rows."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import w2v
+from w2v.data import events
+
+EVENTS = st.lists(
+    st.tuples(st.integers(0, 4), st.sampled_from(["A b", "a b", "7", 7, -1]), st.integers(0, 5)),
+    min_size=1,
+)
+quick = settings(max_examples=40, derandomize=True, deadline=None)
+pytestmark = pytest.mark.filterwarnings("ignore:nearly every sentence")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def small_sorts():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(events, "SORTED_AT_ONCE", 3)
+        yield
+
+
+def source(rows, **columns):
+    table = dict(zip(("user", "item", "time"), zip(*rows, strict=True), strict=True))
+    return w2v.sessions(table, **{"by": "user", "item": "item"} | columns)
+
+
+def grouped(rows):
+    return [[item for by, item, _ in rows if by == user] for user in sorted({r[0] for r in rows})]
+
+
+@quick
+@given(EVENTS)
+def test_each_group_is_in_order_of_time_and_then_of_rows(read, rows):
+    assert read(source(rows, order="time")) == grouped(sorted(rows, key=lambda row: row[2]))
+
+
+@quick
+@given(EVENTS)
+def test_a_basket_has_each_item_once_and_ignores_the_order_of_rows(read, rows):
+    baskets = read(source(rows))
+    assert [(set(b), len(b)) for b in baskets] == [(set(b), len(set(b))) for b in grouped(rows)]
+    assert baskets == read(source(rows[::-1]))
+
+
+def test_baskets_are_shuffled_evenly(read):
+    baskets = np.array(read(source([(by, item, 0) for by in range(2000) for item in range(5)])))
+    places = baskets.argsort(axis=1)
+    gaps = abs(places[:, :, None] - places[:, None, :]).mean(axis=0)
+    assert abs(gaps[~np.eye(5, dtype=bool)] - 2).max() < 0.1
+
+
+def test_several_columns_make_a_group(read):
+    rows = [(1, "a", 0), (2, "b", 0), (1, "c", 1), (1, "d", 0), (2, "e", 0)]
+    assert list(map(sorted, read(source(rows, by=["user", "time"])))) == [
+        ["a", "d"],
+        ["c"],
+        ["b", "e"],
+    ]
+
+
+def test_shares_hold_every_group_once(read):
+    whole = source([(by, item, item) for by in range(7) for item in (by, 9)], order="time")
+    parts = [read(whole.share(index, 3, lambda *_: None)) for index in range(3)]
+    assert sorted(group for part in parts for group in part) == read(whole)
+
+
+def test_a_later_file_takes_the_types_of_the_models_keys(saved):
+    def log(text):
+        return w2v.sessions(saved("user,item\n" + text, "log.csv"), by="user", item="item")
+
+    first = w2v.train(log("1,85123A\n1,71053\n2,22752\n2,71053\n"))
+    later = w2v.train(log("3,71053\n3,22752\n"), start_from=first)
+    assert set(later) == set(first) == {"71053", "85123A", "22752"}
+
+
+@pytest.mark.parametrize(
+    "options", [{"mode": "glove"}, {"mode": "cbow"}, {"objective": "hierarchical-softmax"}]
+)
+def test_the_users_keywords_outrank_the_defaults(options):
+    log = source([(by, item, item) for by in range(9) for item in range(3)], order="time")
+    config = w2v.train(log, window_size=2, epochs=1, **options).config
+    assert config.items() >= (options | {"window_size": 2, "epochs": 1}).items()
+
+
+def test_what_has_no_meaning_is_refused(saved):
+    log = source([(1, 2, 3)])
+    for options in ({"split": "words"}, {"phrases": 1}, {"column": "item"}, {"encoding": "gbk"}):
+        with pytest.raises(ValueError, match=r"w2v\.sessions"):
+            w2v.train(log, **options)
+    with pytest.raises(TypeError, match=r"w2v\.sessions"):
+        w2v.train(pytest.importorskip("pandas").DataFrame({"user": [1], "item": [2]}))
+    with pytest.raises(TypeError, match="the table must be"):
+        w2v.sessions([[1, 2]], by="user", item="item")
+    path = saved("user,item\n1,2\n1,3\n", "log.csv")
+    with pytest.raises(ValueError, match="would replace"):
+        w2v.train(w2v.sessions(path.parent, by="user", item="item"), output=path.parent / "a.w2v")

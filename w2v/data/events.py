@@ -1,0 +1,129 @@
+"""A log of events as sequences: each user's history, each visit, or each basket."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v._arrays import Int64s, row_blocks
+from w2v.data.columns import Columns, Key, paths_of, read_columns
+from w2v.data.corpus import SENTENCE_END
+from w2v.data.rules import TextRules
+from w2v.data.scan import Scan
+from w2v.data.shares import Agree
+from w2v.data.sources import Source
+from w2v.settings import Settings
+
+SORTED_AT_ONCE = 1 << 16  # rows; so few are sorted within the cache
+EVENTS_TO_TRAIN = 5_000_000  # a shorter log gets more epochs, to train about so many in all
+MIN_COUNT_STEPS = (20_000, 40_000, 60_000, 80_000)  # events at which min_count rises by one
+
+
+class Sessions(Source):
+    """What ``w2v.sessions`` returns. The table is read each time that it is trained on."""
+
+    maker = "w2v.sessions"
+
+    def __init__(
+        self, table: Any, by: Sequence[str], item: str, order: str | None, reading: Settings
+    ) -> None:
+        self._table, self._by, self._item, self._order = table, by, item, order
+        self._reading = reading
+        self._share: tuple[int, int, Agree] | None = None
+        self.paths = paths_of(table)
+        # In a basket, every item is as near as any other.
+        self.defaults = {"mode": "skip-gram", "shrink_window": order is not None}
+        self.metadata = {"ordered": order is not None}
+
+    def tuned(self, n_tokens: int) -> dict[str, Any]:
+        """docs/recommendations.md has the measurements behind these."""
+        epochs = EVENTS_TO_TRAIN // max(n_tokens, 1)
+        return {
+            "min_count": 1 + sum(n_tokens >= step for step in MIN_COUNT_STEPS),
+            "window_size": 10,
+            "negative_num": 5,
+            "noise_exponent": 0.2,
+            "subsample": 0.0,
+            "epochs": min(max(epochs, 5), 50),
+            "table": "sum",
+        }
+
+    def share(self, index: int, n_shares: int, agree: Agree) -> "Sessions":
+        """A group's rows may be anywhere, so each share reads the whole table."""
+        part = copy.copy(self)
+        part._share = index, n_shares, agree
+        return part
+
+    def scan(self, scan: Scan, rules: TextRules) -> None:
+        known = scan.lexicon.keys(np.arange(min(scan.n_known, 1), dtype=np.int32))
+        table = read_columns(
+            self._table,
+            [*self._by, self._item],
+            [] if self._order is None else [self._order],
+            like={self._item: known[0]} if known else {},
+            encoding=self._reading.encoding,
+            skip_bad_lines=bool(self._reading.skip_bad_lines),
+        )
+        keys, items = table.keys[self._item], table.codes[self._item]
+        ids, places = scan.lexicon.encode(keys), _places(keys)
+        scan.has_token_lists = True
+        index, n_shares = 0, 1
+        if self._share:
+            index, n_shares, agree = self._share
+            agree((len(items), len(keys)), "was given another table")
+        for groups, rows in _by_group(_groups(table, self._by)):
+            mine = groups % n_shares == index
+            groups, rows = groups[mine], rows[mine]
+            if self._order is not None:  # equal times stay in the table's order
+                rows = rows[np.lexsort((table.numbers[self._order][rows], groups))]
+            else:  # a basket is shuffled, or a window would see only what is listed together
+                pairs = groups << 32 | places[items[rows]]
+                kept = np.unique(groups << 32 | _scrambled(pairs), return_index=True)[1]
+                groups, rows = groups[kept], rows[kept]
+            ends = 1 + np.flatnonzero(np.diff(groups, append=-1))
+            scan.add_ids(np.insert(ids[items[rows]], ends, SENTENCE_END))
+
+
+def _places(keys: list[Key]) -> Int64s:
+    """Give each key's place in sorted order, which does not depend on the order of the rows."""
+    is_mixed = len(set(map(type, keys))) > 1
+    sortable: list[Any] = list(map(repr, keys)) if is_mixed else keys
+    places = np.empty(len(keys), np.int64)
+    places[sorted(range(len(keys)), key=sortable.__getitem__)] = np.arange(len(keys))
+    return places
+
+
+def _groups(table: Columns, by: Sequence[str]) -> Int64s:
+    """Number each row's group, and free the columns that told it."""
+    columns = (_places(table.keys.pop(name))[table.codes.pop(name)] for name in by)
+    groups = next(columns)
+    for column in columns:
+        groups = np.unique(groups << 32 | column, return_inverse=True)[1].astype(np.int64)
+    return groups
+
+
+def _by_group(groups: Int64s) -> Iterator[tuple[Int64s, Int64s]]:
+    """Yield group numbers and row numbers, sorted, for some whole groups at a time.
+
+    ``groups`` is overwritten. A plain sort of both numbers in one is many times faster than
+    ``argsort``, and needs no second array.
+    """
+    groups <<= 32
+    for rows in row_blocks(groups):
+        groups[rows] |= np.arange(*rows.indices(len(groups)))
+    groups.sort()
+    starts = np.unique(np.searchsorted(groups, groups[::SORTED_AT_ONCE] >> 32 << 32))
+    for start, stop in pairwise([*starts, len(groups)]):
+        yield groups[start:stop] >> 32, groups[start:stop] & 0xFFFFFFFF
+
+
+def _scrambled(pairs: Int64s) -> NDArray[np.uint32]:
+    """Hash (group, item) pairs. Each step can be undone, so a group's items never collide."""
+    hashes = (pairs + (pairs >> 32) * 0x3779B1).astype(np.uint32)
+    for _ in range(3):
+        hashes *= np.uint32(0x9E3779B1)
+        hashes ^= hashes >> 15
+    return hashes
