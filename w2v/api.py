@@ -106,8 +106,9 @@ def sessions(
     from w2v.data.events import Sessions
 
     groups = list(by) if isinstance(by, list | tuple) else [by]
-    if not groups:
-        raise ValueError("by must name at least one column")
+    names = [*groups, item, *([] if order is None else [order])]
+    if not groups or not all(isinstance(name, str | int) for name in names):
+        raise TypeError(f"by, item and order must name columns, not {by!r}, {item!r} and {order!r}")
     reading = Settings(encoding=encoding, skip_bad_lines=skip_bad_lines)
     return Sessions(table, groups, item, order, reading)
 

@@ -94,6 +94,18 @@ def test_text_gives_integers_only_where_nothing_is_lost(cells, like, keys, tmp_p
     assert rows_of(path, ["a"], [], like={"a": like}) == [(key,) for key in keys]
 
 
+@pytest.mark.parametrize("keys", [["a", None, "b"], [BIG, None, 2]])
+@pytest.mark.parametrize("kind", ["arrow", "parquet", "pandas"])
+def test_categories_keep_their_keys_and_gaps(kind, keys, tmp_path):
+    item = pytest.importorskip("pyarrow").array(keys).dictionary_encode()
+    if kind == "pandas":
+        table = table_of(kind, {"item": keys}, tmp_path).astype("category")
+    else:
+        table = table_of(kind, {"item": item}, tmp_path)
+    with pytest.warns(UserWarning, match="left out 1 of 3 rows"):
+        assert rows_of(table, ["item"], []) == [(keys[0],), (keys[2],)]
+
+
 def test_a_row_of_totals_does_not_change_the_types(tmp_path):
     (path := tmp_path / "log.csv").write_text("user,item,time\n1,2,3\nTotal,all,\n")
     with pytest.warns(UserWarning, match="left out 1 of 2 rows"):

@@ -95,6 +95,8 @@ def test_what_has_no_meaning_is_refused(saved):
         w2v.train(pytest.importorskip("pandas").DataFrame({"user": [1], "item": [2]}))
     with pytest.raises(TypeError, match="the table must be"):
         w2v.sessions([[1, 2]], by="user", item="item")
+    with pytest.raises(TypeError, match="must name columns"):
+        source([(1, 2, 3)], by=None)
     path = saved("user,item\n1,2\n1,3\n", "log.csv")
     with pytest.raises(ValueError, match="would replace"):
         w2v.train(w2v.sessions(path.parent, by="user", item="item"), output=path.parent / "a.w2v")

@@ -174,6 +174,8 @@ def _as_array(column: Any) -> NDArray[Any]:
         return np.fromiter(column, object, len(column))
     if getattr(getattr(column, "dtype", None), "tz", None):  # pandas would make objects of them
         return np.asarray(column, "datetime64[us]")
+    if hasattr(getattr(column, "type", None), "index_type"):
+        column = column.cast(column.type.value_type)  # Arrow would give a null some other key
     return np.asarray(column)
 
 

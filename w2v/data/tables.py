@@ -146,7 +146,7 @@ def read_batches(file: TextFile, columns: Sequence[str], quickly: bool = True) -
         return iter(())
     if file.kind is kinds.JSON_LINES:
         return _json_batches(file, chain([head], blocks), columns)
-    header = _find_header(file, list(islice(lines_of([head]), HEAD_LINES)), columns[0])
+    header = _find_header(file, list(islice(lines_of([head]), HEAD_LINES)), str(columns[0]))
     places = [place_of(column, header.names, file.name) for column in columns]
     return Body(file, header, chain([head], blocks)).batches(places, quickly)
 
