@@ -28,6 +28,7 @@ ARGUMENTS = {
     "reference.py": "--words 500 --vocab-sizes 50 --dims 10 --repeats 1",
     "scaling.py": "short.txt --copies 2 --rare 1000 --train",
     "scoring.py": "",  # a module that the others use
+    "search.py": "short.txt --dims 20 --map-words 100",
     "sweep.py": "short.txt --words 2000 --epochs 1 --vocab-sizes 100",
     "training.py": "short.txt --cases cbow defaults --runs 1",
 }

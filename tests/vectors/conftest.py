@@ -1,8 +1,23 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
 
 import w2v
+from w2v._simd import AVAILABLE
 from w2v.formats import Record
+from w2v.vectors import kernels, search, sketch
+from w2v.vectors.plots import projection
+
+
+@pytest.fixture(params=sorted(set(map(kernels.module_for, AVAILABLE))))
+def kernel(request, monkeypatch):
+    """Run the test with each instruction set that this CPU has, and with sketches on all."""
+    module = import_module(request.param)
+    monkeypatch.setattr(module, "QUICK_BYTES", True)
+    for user in (search, sketch, projection):
+        monkeypatch.setattr(user, "kernel", module)
+    return module
 
 
 @pytest.fixture(scope="session")

@@ -126,6 +126,21 @@ def test_tsne_keeps_more_clusters_apart_than_a_plane_holds(groups, size):
     assert (nearest // size == np.arange(len(points)) // size).all()
 
 
+@pytest.mark.parametrize("n", [4, 16, 150])
+def test_forces_equal_their_formulas(kernel, n, monkeypatch):
+    monkeypatch.setattr(projection, "SHARE_POINTS", 50)
+    rng = np.random.default_rng(n)
+    y, others, p = rng.normal(0, 3, (n, 2)), rng.integers(n, size=(n, 3)), rng.random((n, 3))
+    offsets = y[:, None] - y
+    w = 1 / (1 + (offsets**2).sum(axis=2))
+    pushes = (offsets * w[..., None] ** 2).sum(axis=1) / (w.sum() - n)
+    assert projection._Repulsion(n).at(y) == pytest.approx(pushes, abs=1e-5 * abs(pushes).max())
+    affinities, pulls = np.zeros((n, n)), np.empty((n, 2))
+    np.add.at(affinities, (np.arange(n)[:, None], others), p)
+    kernel.attract(y, others, p, pulls)
+    assert pulls == pytest.approx((offsets * ((affinities + affinities.T) * w)[..., None]).sum(1))
+
+
 def test_pca_keeps_a_plane_as_it_is():
     angles = np.array([0, 1, 2.5, 4])
     flat = np.column_stack([np.cos(angles), np.sin(angles)])

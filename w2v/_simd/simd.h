@@ -130,21 +130,28 @@ static inline vf power_of_two(vf x) {
 static inline vf mantissa(vf x) { return from_bits((to_bits(x) & 0x7fffff) | 0x3f800000); }
 static inline vf exponent(vf x) { return from_bits(to_bits(x) >> 23 | 0x4b000000) - 8388735.0f; }
 
-/* Products of bytes, for search. Each lane of a and b holds four unsigned bytes, and x and y hold
- * four signed ones. Every lane of the sum gains its a . x + b . y. AVX2 adds the products four at a
- * time in 16 bits (bytes 0 and 1 of both x and y; then bytes 2 and 3), and that must not overflow. */
-static inline vi add_products(vi sum, vi a, vi b, int32_t x, int32_t y) {
+/* Products of bytes, for search. Each lane of a holds four unsigned bytes, and x four signed ones.
+ * Every lane of the sum gains its a . x, and `widen` gives the result.
+ * AVX2 has HALF_SUMS: two sums of 16 bits in a lane, for bytes 0 and 1 and for bytes 2 and 3. They
+ * may wrap around on the way, but each pair of products, and each final sum, must fit. */
+#define HALF_SUMS (LANES == 8)
+static inline vi add_products(vi sum, vi a, int32_t x) {
 #if LANES == 16 && defined(__AVX512VNNI__)
-    __m512i half = _mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, _mm512_set1_epi32(x));
-    return (vi)_mm512_dpbusd_epi32(half, (__m512i)b, _mm512_set1_epi32(y));
-#elif LANES == 8
-    __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16((__m256i)a, _mm256_set1_epi32(x)),
-                                     _mm256_maddubs_epi16((__m256i)b, _mm256_set1_epi32(y)));
-    return sum + (vi)_mm256_madd_epi16(fours, _mm256_set1_epi16(1));
+    return (vi)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, _mm512_set1_epi32(x));
+#elif HALF_SUMS
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)a, _mm256_set1_epi32(x));
+    return (vi)_mm256_add_epi16((__m256i)sum, pairs);
 #else
     for (int shift = 0; shift < 32; shift += 8)
-        sum += (a >> shift & 255) * (uint32_t)(int8_t)(x >> shift) +
-               (b >> shift & 255) * (uint32_t)(int8_t)(y >> shift);
+        sum += (a >> shift & 255) * (uint32_t)(int8_t)(x >> shift);
+    return sum;
+#endif
+}
+
+static inline vi widen(vi sum) {
+#if HALF_SUMS
+    return (vi)_mm256_madd_epi16((__m256i)sum, _mm256_set1_epi16(1));
+#else
     return sum;
 #endif
 }

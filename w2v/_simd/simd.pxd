@@ -9,6 +9,7 @@ cdef extern from "simd.h" nogil:
     ctypedef void always_inlined
     enum:
         LANES
+        HALF_SUMS
 
     vf load(const vf* address)
     vf splat(float x)
@@ -23,7 +24,8 @@ cdef extern from "simd.h" nogil:
     void prefetch(const void* address)
     void prefetch_to_read(const void* address)
     int popcount(uint64_t x)
-    vi add_products(vi total, vi a, vi b, int32_t x, int32_t y)
+    vi add_products(vi total, vi a, int32_t x)
+    vi widen(vi total)
     vi splat_int(int32_t x)
     vf to_floats(vi x)
     uint32_t above(vf x, float floor)

@@ -92,9 +92,8 @@ def known_rows(vocabulary: Vocabulary, words: Iterable[Any], name: str) -> list[
         raise TypeError(f"{name} takes strings and integers, not {other!r:.60}{HOW_TO_CONVERT}")
     found = map(vocabulary.match, words) if few else vocabulary.match_all(words)
     rows = [row for row in found if row is not None and row >= 0]
-    if not rows and len(vocabulary.keys):
-        # Ids as strings would never match a model of integers, and so do nothing.
-        word, key = words[0], vocabulary.keys[0]
-        if isinstance(word, str) != isinstance(key, str) and (close := vocabulary.close_to(word)):
-            raise TypeError(f"{name} has {word!r}, but the key is {close[0]!r}")
+    if not rows:  # ids of the wrong type would never match, and so silently exclude nothing
+        for word in words[: vocabulary.SCANS]:
+            if (key := vocabulary.of_other_type(word)) is not None:
+                raise TypeError(f"{name} has {word!r}, but the key is {key!r}")
     return rows

@@ -1,29 +1,29 @@
-"""Exact search over the rows of a matrix, a tile at a time and with no copy of it."""
+"""Exact search over the rows of a matrix. ``kernels/best.pxi`` says what keeps it exact."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Floats, Int64s
-from w2v._machine import parallel_map, usable_cores
-from w2v.vectors import _search
-
-Candidates = range | Int64s
-"""The rows that may be answers: the first so many, or those listed, in rising order."""
+from w2v.vectors._search import unit
+from w2v.vectors.kernels import kernel
+from w2v.vectors.sketch import Candidates as Candidates
+from w2v.vectors.sketch import Sketch, Sketches
+from w2v.vectors.threads import share_out, threads_for
 
 TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
-QUERIES = 1 << 10  # queries that share a pass over the matrix
+QUERIES = 1 << 10  # queries that share a pass of BLAS over the matrix
+THREAD_WORK = 1 << 24  # products of bytes that are worth another thread
 NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
 
 _FEW_QUERIES = 3  # a product for each of so few is quicker than one matrix product for all
-_THREADED_TILES = 8  # fewer are measured before threads could start
+_SKETCH_QUERIES = 128  # that share a pass over a sketch
+_TASK_WORK = 1 << 35  # a fraction of a second, so that Ctrl-C is prompt
 _SAMPLE_ROWS = 16
-_SAFE_SQUARES = 1e-30, 1e30  # squared lengths that float32 holds with all its precision
-_LARGEST_SQUARE = 1e76  # the products of a longer vector would overflow float32
-_SHORTEST = 1e-38  # stands in for a length of zero, and its inverse still fits float32
 
 
 class Excluded(NamedTuple):
@@ -37,98 +37,103 @@ class Excluded(NamedTuple):
 
     @classmethod
     def of(cls, each: Sequence[Collection[int]], common: Collection[int] = ()) -> "Excluded":
-        runs = [common, *each]
-        rows = list(chain.from_iterable(map(sorted, runs)))
-        return cls(np.array(rows, np.int64), np.array([*accumulate(map(len, runs))], np.int64))
+        rows = sorted(common)
+        starts = [len(rows)]
+        for own in each:
+            rows += sorted(own)
+            starts.append(len(rows))
+        return cls(np.array(rows, np.int64), np.array(starts, np.int64))
+
+
+class _Measures(NamedTuple):
+    """All that is derived from a matrix, and a sample of the matrix as it was then."""
+
+    sample: bytes
+    scale: Floats
+    longest: float
+    sketches: Sketches
 
 
 class Search:
-    """A read-only matrix and the lengths of its rows. ``keys`` only name rows in errors.
+    """A read-only matrix, and what speeds up its search. ``keys`` only name rows in errors.
 
     A row's score is its cosine to the query or, given a ``bias``, ``query . row + bias[row]``.
-    A row whose bias is minus infinity is never an answer.
+    A row whose bias is minus infinity is never an answer. Other scores must fit in float32.
     """
 
     def __init__(self, matrix: Floats, keys: Sequence[object], bias: Floats | None = None) -> None:
         self.stored = matrix  # it may be a Deferred, which gives a few rows without making all
         self.keys = keys
         self.bias = bias
-        self._measured: tuple[bytes, Floats] | None = None
+        self._measured: _Measures | None = None
 
     @cached_property
     def matrix(self) -> Floats:
         return np.asarray(self.stored)
 
     @cached_property
-    def _sample(self) -> Floats:
-        return self.matrix[:: len(self.matrix) // _SAMPLE_ROWS + 1, 0]
+    def _sample(self) -> NDArray[np.void]:
+        """A view of a few rows. Each is one item, so that copying them takes no time."""
+        rows = self.matrix[:: len(self.matrix) // _SAMPLE_ROWS + 1]
+        return rows.view(f"V{4 * rows.shape[1]}")
 
-    @property
-    def scale(self) -> Floats:
-        """One over the length of each row.
+    def _measures(self) -> _Measures:
+        """Measure the rows, or do so again if a sample of them has changed.
 
-        faiss.normalize_L2 rescales every row even of a read-only array, so the rows are measured
-        again if a sample of them has changed. A write to only a few rows goes unseen: to see it,
-        every query would have to measure the whole matrix.
+        faiss.normalize_L2 rescales every row even of a read-only array. A write to only a few
+        rows goes unseen: to see it, every query would have to read the whole matrix.
         """
         sample = self._sample.tobytes()
-        if self._measured is None or self._measured[0] != sample:
-            self._measured = sample, self._measure()
-        return self._measured[1]
+        if self._measured is None or self._measured.sample != sample:
+            scale = self._scale()
+            longest = 1 if self.bias is None else 1 / scale.min(where=scale > 0, initial=1e38)
+            sketches = Sketches(self.matrix, self.bias)
+            self._measured = _Measures(sample, scale, float(longest), sketches)
+        return self._measured
 
-    def _measure(self) -> Floats:
+    def _scale(self) -> Floats:
         size, dim = self.matrix.shape
         scale = np.empty(size, np.float32)
         step = max(1, TILE // dim)
 
         def measure(start: int) -> None:
-            block = self.matrix[start : start + step]
-            with np.errstate(all="ignore"):
-                squares = (block[:, None, :] @ block[:, :, None]).ravel().astype(np.float64)
-                extreme = ~((squares > _SAFE_SQUARES[0]) & (squares < _SAFE_SQUARES[1]))
-                squares[extreme] = np.square(block[extreme], dtype=np.float64).sum(axis=1)
-            if not (usable := squares < _LARGEST_SQUARE).all():
-                key = self.keys[start + int(usable.argmin())]
-                raise ValueError(f"the vector of {key!r} {NOT_FINITE}")
-            scale[start : start + step] = 1 / np.maximum(np.sqrt(squares), _SHORTEST)
+            span = slice(start, start + step)
+            if (row := kernel.measure(self.matrix[span], scale[span])) >= 0:
+                raise ValueError(f"the vector of {self.keys[start + row]!r} {NOT_FINITE}")
 
         starts = range(0, size, step)
-        threads = usable_cores() if len(starts) > _THREADED_TILES else 1
-        for _ in parallel_map(measure, starts, threads):
-            pass
+        share_out(measure, starts, threads_for(len(starts) // 2))
         return scale
 
     def check(self) -> None:
         """Raise ValueError, naming the word, if any vector is not finite."""
-        _ = self.scale
+        self._measures()
 
     def nearest(
         self, queries: Floats, k: int, candidates: Candidates, excluded: Excluded | None = None
     ) -> tuple[Int64s, Doubles]:
-        """Find the ``k`` best rows for each query, and their scores, best first.
+        """Find the ``k`` best rows for each query, and their scores in float64, best first.
 
-        Where too few are left, the last rows are -1. The winners' scores are computed again in
-        float64, so that they do not depend on the BLAS or on the other queries.
+        Where too few are left, the last rows are -1.
         """
-        rough, rows = _heaps(len(queries), k, candidates)
-        scores = np.empty(rows.shape)
-        if not rows.size:
-            return rows, scores
-        banned, starts = excluded or Excluded.of([()] * len(queries))
+        n, k = len(queries), min(k, len(candidates))
+        if not n * k:
+            return np.empty((n, k), np.int64), np.empty((n, k))
+        _, scale, longest, sketches = self._measures()
         listed = None if isinstance(candidates, range) else candidates
-        scale, bias = self.scale, self.bias
-        for start in range(0, len(queries), QUERIES):
-            at = slice(start, start + QUERIES)
-            batch = _search.unit(queries[at]) if bias is None else queries[at]
-            for first, tile, dots in self._tiles(batch, candidates):
-                if bias is not None:
-                    dots += bias[tile]
-                factors = scale[tile] if bias is None else np.ones(dots.shape[1], np.float32)
-                _search.keep_nearest(
-                    dots, factors, first, listed, banned, starts, start, rough[at], rows[at]
-                )
-        _search.exact_scores(queries, self.matrix, bias, rows, scores)
-        return _best_first(rows, scores)
+        banned, starts = excluded or Excluded.of([()] * n)
+        job = kernel.Job(self.matrix, self.bias, longest, listed, queries, banned, starts, k)
+        if sketch := sketches.find(candidates, n, k):
+            left = _by_sketch(job, sketch, len(candidates))
+        else:
+            left = list(range(n))
+        terms = scale if self.bias is None else self.bias
+        for start in range(0, len(left), QUERIES):
+            best = kernel.Best(job, left[start : start + QUERIES])
+            for first, tile, dots in self._tiles(best.directions(), candidates):
+                best.offer_products(dots, terms[tile], first)
+            best.report()
+        return job.rows, job.scores
 
     def analogies(
         self,
@@ -144,17 +149,18 @@ class Search:
         thousands of questions about hundreds of words, so each word's cosines are computed once.
         The questions are rows of ``among``, if that is given.
         """
-        scores, rows = _heaps(len(questions), k, candidates)
+        shape = len(questions), min(k, len(candidates))
+        scores, rows = np.full(shape, -np.inf), np.zeros(shape, np.int64)
         if rows.size:
             words, inverse = np.unique(questions.ravel(), return_inverse=True)
             positions = inverse.astype(np.int64).reshape(-1, 3)
-            scale = self.scale
+            scale = self._measures().scale
             asked = (self.matrix if among is None else among)[words]
-            for first, tile, dots in self._tiles(_search.unit(asked), candidates):
+            for first, tile, dots in self._tiles(unit(asked), candidates):
                 dots *= scale[tile]
-                _search.keep_analogies(dots, positions, multiply, first, scores, rows)
-            rows = rows if isinstance(candidates, range) else candidates[rows]
-        return _best_first(rows, scores.astype(np.float64))
+                kernel.keep_analogies(dots, positions, multiply, first, scores, rows)
+            kernel.sort_heaps(scores, rows)
+        return rows if isinstance(candidates, range) else candidates[rows], scores
 
     def _tiles(
         self, queries: Floats, candidates: Candidates
@@ -179,11 +185,27 @@ class Search:
             yield first, rows, dots
 
 
-def _heaps(n_queries: int, k: int, candidates: Candidates) -> tuple[Floats, Int64s]:
-    shape = (n_queries, min(k, len(candidates)))
-    return np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int64)
+def _by_sketch(job: kernel.Job, sketch: Sketch, size: int) -> list[int]:
+    """Search the first ``size`` candidates, and list the queries that the sketch cannot narrow."""
+    n, k = job.rows.shape
+    work = len(sketch.centre) * (size + 400 * k)  # an answer takes several exact scores
+    threads = threads_for(n * work // THREAD_WORK)
+    # Threads share out the queries. If those are too few, they share out the rows as well.
+    n_blocks = -(-n // min(max(_TASK_WORK // work, 8), _SKETCH_QUERIES))
+    step, n_spans = -(-n // n_blocks), -(-threads // n_blocks)
+    span = -(-size // (n_spans * kernel.PANEL_ROWS)) * kernel.PANEL_ROWS
+    patience = span // 16 + 20 * k  # exact scores, beyond which BLAS would be quicker
 
+    def search(task: tuple[int, int]) -> list[int]:
+        first, start = task
+        best = kernel.Best(job, range(first, min(first + step, n)))
+        stop = min(start + span, size)
+        left = kernel.offer_panels(best, sketch.panels, sketch.centre, start, stop, patience)
+        best.report()
+        return left
 
-def _best_first(rows: Int64s, scores: Doubles) -> tuple[Int64s, Doubles]:
-    order = np.arange(len(rows))[:, None], np.lexsort((rows, -scores))
-    return rows[order], scores[order]
+    tasks = list(product(range(0, n, step), range(0, size, span)))
+    left = sorted(set().union(*share_out(search, tasks, threads)))
+    if left:
+        job.rows[left], job.scores[left] = -1, -np.inf
+    return left

@@ -24,6 +24,9 @@ def weighted_terms(
     dim: int,
 ) -> list[Weighted]:
     """Give each term a signed weight. They are scaled down so that no sum overflows."""
+    alone = isinstance(positive, tuple) and isinstance(negative, tuple) and not positive + negative
+    if alone and isinstance(query, KEY_TYPES):  # the usual call, in a fraction of the time
+        return [(query, 1)]
     terms: list[Weighted] = []
     if isinstance(query, tuple | list) and all(isinstance(x, int | np.integer) for x in query):
         terms.append((query, 1))  # alone, [3, 7] is likelier two keys than a key and its weight

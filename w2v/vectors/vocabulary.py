@@ -180,15 +180,22 @@ class Vocabulary:
             return None
         return np.argsort(-self.counts, kind="stable").astype(np.int64)
 
+    def of_other_type(self, key: object) -> Key | None:
+        """Give the key 7 for "7", or "7" for 7, if there is one."""
+        if isinstance(key, str) and not re.fullmatch(r"-?[0-9]{1,40}", key):
+            return None
+        other = int(key) if isinstance(key, str) else str(key)
+        return None if self.find(other) is None else other
+
     def close_to(self, key: object) -> list[Key]:
         """Suggest up to three keys that are spelled like this one."""
         from rapidfuzz.distance.OSA import normalized_similarity as likeness
         from rapidfuzz.process import extract
 
+        if (other := self.of_other_type(key)) is not None:
+            return [other]
         if not isinstance(key, str):
-            return [str(key)] if self.find(str(key)) is not None else []
-        if re.fullmatch(r"-?[0-9]{1,40}", key) and self.find(int(key)) is not None:
-            return [int(key)]
+            return []
         wanted = "_".join(key.lower().split()) or key
         words = [word for word in islice(self.keys, _COMPARED) if isinstance(word, str)]
         if len(self.keys) > _COMPARED:  # one slip leaves a half of the word as it was

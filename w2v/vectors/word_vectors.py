@@ -212,15 +212,15 @@ class WordVectors(Mapping[Key, Floats]):
         leave out.
         """
         terms = weighted_terms(query, positive, negative, self._vocabulary, self.embed_dim)
-        target, asked = np.zeros(self.embed_dim), []
-        for term, weight in terms:
+        parts, asked = [], []
+        for term, _ in terms:
             vector, row = self._term(term)
             if row is not None:
                 asked.append(row)
-            if len(terms) > 1 and isinstance(term, KEY_TYPES):
-                vector = _search.unit(vector[None])[0]
-            target += np.float64(weight) * vector
-        targets = target.astype(np.float32)[None]
+            to_unit = len(terms) > 1 and isinstance(term, KEY_TYPES)
+            parts.append(_search.unit(vector[None])[0] if to_unit else vector)
+        weights = [weight for _, weight in terms]
+        targets = parts[0][None] if weights == [1] else np.dot([weights], parts).astype(np.float32)
         found = rank(self._vocabulary, self._search, targets, [asked], top_k, within, exclude)
         return found.lists()[0]
 

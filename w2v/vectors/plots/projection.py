@@ -1,17 +1,19 @@
 """From many dimensions to two. Both projections see only the vectors' directions."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Floats, Int64s
+from w2v._simd.memory import aligned_zeros
 from w2v.vectors._search import unit
-from w2v.vectors.search import QUERIES, Search
+from w2v.vectors.kernels import kernel
+from w2v.vectors.search import Excluded, Search
+from w2v.vectors.threads import share_out, threads_for
 
 STEPS = 500
 EARLY_STEPS = 125  # with exaggerated attraction, so that clusters gather before they spread
 GRAVITY = 0.04  # a pull to the middle, doubled upright, for a compact map that is wider than tall
 FEW_POINTS, LOOSE_ATTRACTION = 300, 0.75  # so few would bunch too tightly for their labels
-BLOCK = 1 << 16  # pairs at a time, which stay in the cache
+SHARE_POINTS = 1000  # for each share of the pairs that a thread takes
 
 
 def pca(vectors: Floats) -> Doubles:
@@ -27,13 +29,9 @@ def pca(vectors: Floats) -> Doubles:
 
 def nearest_others(vectors: Floats, k: int) -> tuple[Int64s, Doubles]:
     """Give each row's ``k`` nearest other rows, and their cosines."""
-    n, search = len(vectors), Search(vectors, range(len(vectors)))
-    batches = (vectors[at : at + QUERIES] for at in range(0, n, QUERIES))
-    parts = [search.nearest(batch, k + 1, range(n)) for batch in batches]
-    rows, cosines = map(np.concatenate, zip(*parts, strict=True))
-    # A row is its own nearest, unless it is zero or has twins.
-    others = np.argsort(rows == np.arange(n)[:, None], axis=1, kind="stable")[:, :-1]
-    return np.take_along_axis(rows, others, 1), np.take_along_axis(cosines, others, 1)
+    rows = range(len(vectors))
+    selves = Excluded.of([(row,) for row in rows])
+    return Search(vectors, rows).nearest(vectors, min(k, len(rows) - 1), rows, selves)
 
 
 def tsne(vectors: Floats) -> Doubles:
@@ -48,21 +46,17 @@ def tsne(vectors: Floats) -> Doubles:
     perplexity = min(20, max(n / 6, 1.5), n**0.5 * 1.5)
     others, cosines = nearest_others(vectors, int(3 * perplexity))
     affinities = _affinities(cosines, perplexity) / (2 * n)
-    y = (start / start.std() * 1e-2) @ (1, 1j)  # a point is x + iy, so one lookup fetches both
-    velocity = np.zeros(n, complex)
+    y = start / start.std() * 1e-2
+    velocity, attraction = np.zeros((2, n, 2))
+    repulsion = _Repulsion(n)
     relaxed = LOOSE_ATTRACTION if n < FEW_POINTS else 1
     for step in range(STEPS):
         exaggeration, momentum = (4, 0.5) if step < EARLY_STEPS else (relaxed, 0.9)
-        offsets = y[:, None] - y[others]
-        pulls = offsets * (affinities / (1 + offsets.real**2 + offsets.imag**2))
-        attraction = pulls.sum(axis=1)
-        for part, pull in ((1, pulls.real), (1j, pulls.imag)):  # each pair pulls both its ends
-            attraction -= part * np.bincount(others.ravel(), pull.ravel(), n)
-        gradient = exaggeration * attraction - _repulsion(y) @ (1, 1j)
-        gradient += GRAVITY / n**2 * (y.real + 2j * y.imag)
+        kernel.attract(y, others, affinities, attraction)
+        gradient = exaggeration * attraction - repulsion.at(y) + GRAVITY / n**2 * y * (1, 2)
         velocity = momentum * velocity - n / max(exaggeration, 1) * gradient
         y += velocity
-    return np.column_stack([y.real, y.imag])
+    return np.asarray(y)
 
 
 def _affinities(cosines: Doubles, perplexity: float) -> Doubles:
@@ -77,17 +71,21 @@ def _affinities(cosines: Doubles, perplexity: float) -> Doubles:
     return np.asarray(weights)
 
 
-def _repulsion(y: NDArray[np.complex128]) -> Doubles:
-    """Sum over every pair, as matrix products: 1 + |a - b|^2 = 1 + |a|^2 - 2 a.b + |b|^2."""
-    n, squares = len(y), np.abs(y) ** 2
-    left = np.column_stack([y.real, y.imag, np.ones(n), squares]).astype(np.float32)
-    right = np.array([-2 * y.real, -2 * y.imag, 1 + squares, np.ones(n)], np.float32)
-    moments = np.empty((n, 4), np.float32)
-    total, step = -n, max(1, BLOCK // n)  # a point and itself are no pair
-    for at in range(0, n, step):
-        w = left[at : at + step] @ right
-        np.divide(1, w, out=w)
-        total += (w @ right[3]).sum(dtype=np.float64)
-        w *= w
-        moments[at : at + step] = w @ left
-    return (left[:, :2] * moments[:, 2:3] - moments[:, :2]).astype(np.float64) / total
+class _Repulsion:
+    """The exact sum over every pair, in shares that do not depend on the number of threads."""
+
+    def __init__(self, n: int) -> None:
+        self.n_shares, width = min(n // SHARE_POINTS + 1, 8), (n + 15) // 16 * 16
+        self.points = aligned_zeros((2, width), np.float32)
+        self.points[0, n:] = 1e8  # the padding lies too far away to push
+        self.pushes = aligned_zeros((self.n_shares, 2, width), np.float32)
+
+    def at(self, y: Doubles) -> Doubles:
+        n, n_shares = len(y), self.n_shares
+        self.points[:, :n], self.pushes[:] = y.T, 0
+
+        def repel(share: int) -> float:
+            return kernel.repel(self.points, n, share, n_shares, self.pushes[share])
+
+        total = sum(share_out(repel, range(n_shares), threads_for(n_shares)))
+        return np.asarray(self.pushes.sum(axis=0, dtype=np.float64)[:, :n].T / total)
