@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from w2v.training.checkpoint import Checkpoint
 
 FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
-# A source chooses these for its own mode and objective. With others, the method knows better.
-FOR_ONE_TASK = ("epochs", "learning_rate", "table")
 
 
 class Plan:
@@ -60,8 +58,6 @@ class Plan:
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
         self._old = self.start.config if self.start else {}
         self._is_own_task = _task(given, self._old, suggested) == _task(Settings(), {}, suggested)
-        if not self._is_own_task:
-            suggested = {name: suggested[name] for name in suggested if name not in FOR_ONE_TASK}
         # The corpus's size changes only numbers, so any size shows what would be refused.
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
         self.method = METHODS[trial.mode]

@@ -124,6 +124,12 @@ def test_another_task_brings_its_own_schedule(edges, task):
         assert vectors.config[name] == usual.config[name]
 
 
+def test_walks_that_end_early_get_more_epochs():
+    """Half of these walks have one node and half two, so an epoch has 30 steps a node."""
+    walks = w2v.walks([(0, 1), (2, 3)], per_node=20, directed=True)
+    assert w2v.train(walks, embed_dim=4).config["epochs"] == module.VISITS_PER_NODE // 30
+
+
 def test_a_grown_graph_goes_on_from_old_vectors(edges):
     old = w2v.train(w2v.walks(edges), embed_dim=16)
     grown = [*edges.tolist(), *([100, node] for node in range(5))]

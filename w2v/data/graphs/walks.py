@@ -32,11 +32,9 @@ DEFAULTS = {
     "mode": "skip-gram",
     "embed_dim": 128,
     "window_size": 5,
-    "learning_rate": 0.025,
     "negative_num": 5,
     "noise_exponent": 0.75,
     "subsample": 0.0,
-    "table": "sum",
     "min_count": 1,
 }
 # Epochs repeat the walks until the mean node is trained so many times, unless all steps together
@@ -96,7 +94,7 @@ def walks(
 class Walks(Source):
     """The walks over a graph. Iterating gives each as a list of nodes, the same every time."""
 
-    maker = "w2v.walks"
+    maker, defaults = "w2v.walks", DEFAULTS
 
     def __init__(
         self,
@@ -108,9 +106,6 @@ class Walks(Source):
     ) -> None:
         self._graph, self._length, self._steering, self.paths = graph, length, steering, paths
         self._numbers = range(per_node * len(graph.nodes))
-        n_steps = len(self) * self._mean_length()
-        epochs = min(VISITS_PER_NODE * len(graph.nodes), MOST_STEPS) / n_steps
-        self.defaults = DEFAULTS | {"epochs": min(max(round(epochs), 1), MOST_EPOCHS)}
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -126,6 +121,16 @@ class Walks(Source):
                 yield keys[start:end]
                 start = end + 1
 
+    def tuned(self, n_tokens: int) -> dict[str, Any]:
+        # With start_from, ``n_tokens`` counts the old text too, but the walks alone are trained.
+        n_nodes = len(self._graph.nodes)
+        epochs = min(VISITS_PER_NODE * n_nodes, MOST_STEPS) / (len(self) * self._mean_length())
+        return {
+            "epochs": min(max(round(epochs), 1), MOST_EPOCHS),
+            "learning_rate": 0.025,
+            "table": "sum",
+        }
+
     def scan(self, scan: Scan, rules: TextRules) -> None:
         scan.has_token_lists = True
         for block in self._blocks(scan.lexicon.encode(self._graph.nodes), scan.threads):
@@ -135,8 +140,8 @@ class Walks(Source):
         parts: list[Any] = [repr(self._graph.nodes).encode(), *self._graph[1:]]
         checksums = [zlib.crc32(part) for part in parts if part is not None]
         agree((checksums, len(self), self._length, self._steering), "was given other walks")
-        part, (start, stop) = copy(self), (len(self) * i // n_shares for i in (index, index + 1))
-        part._numbers = self._numbers[start:stop]
+        part = copy(self)
+        part._numbers = range(len(self) * index // n_shares, len(self) * (index + 1) // n_shares)
         return part
 
     def _walker(self) -> Walker:
