@@ -98,6 +98,7 @@ def test_a_bias_is_added_to_plain_products(vectors):
 @pytest.mark.parametrize(
     ("keywords", "error", "message"),
     [
+        ({"within": ["w2"] * 20 + ["x"]}, KeyError, "'x' is not"),
         ({"exclude": "w2"}, TypeError, "exclude must be a list"),
         ({"exclude": [("w2", 0.5)]}, TypeError, "strings and integers, not 0.5"),
         ({"exclude": [["w2"], ["w3"]]}, ValueError, "each query: 1, not 2"),

@@ -58,8 +58,9 @@ class Sketches:
             again = name in self._searched
             self._watch(candidates)
         else:
-            again, self._most = size <= self._most, max(size, self._most)
-            candidates = range(size := self._most)  # so that one sketch serves every smaller number
+            again = size <= self._most
+            self._most = size = max(size, self._most)  # one sketch serves every smaller number
+            candidates = range(size)
         shape = -(-size // kernel.PANEL_ROWS), kernel.panel_size(dim)
         n_bytes = 4 * shape[0] * shape[1]
         keep = n_bytes <= MAPPED_BYTES or not _is_mapped(self._matrix)

@@ -171,7 +171,11 @@ class Vocabulary:
         return rows
 
     def _listed(self, within: Iterable[Key]) -> Int64s:
-        return np.array(sorted(set(map(self.row, many(within, "within")))), np.int64)
+        words = list(many(within, "within"))
+        rows = self.match_all(words) if len(words) > self.SCANS else list(map(self.row, words))
+        if -1 in rows:
+            raise UnknownWordError(words[rows.index(-1)], self)
+        return np.sort(np.fromiter(set(rows), np.int64))
 
     @cached_property
     def _by_frequency(self) -> Int64s | None:
