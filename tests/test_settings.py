@@ -15,6 +15,7 @@ from w2v.settings import DECLARED, MODEL, RUN, Settings
 from w2v.training.methods import METHODS
 
 BASKETS = np.random.default_rng(0).integers(0, 30, (200, 8))
+WORDS = BASKETS.astype(str).tolist()
 # For each setting of the model, a value that is no mode's default.
 UNUSUAL = {
     "mode": "skip-gram",
@@ -32,6 +33,7 @@ UNUSUAL = {
     "noise_exponent": 0.5,
     "x_max": 3.0,
     "table": "sum",
+    "subwords": [2, 4],
 }
 OF_THE_MODEL = [name for name, setting in DECLARED.items() if setting.group == MODEL]
 
@@ -53,6 +55,7 @@ def test_every_setting_has_its_help_and_its_flag():
     assert DECLARED.keys() - parsed.keys() == {"callback"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in UNUSUAL.items()]
     flags[flags.index("--shrink-window=False")] = "--no-shrink-window"
+    flags[-1:] = "--subwords", "2", "4"
     parsed = vars(cli.build_parser().parse_args(["train", "in.txt", "-o", "out.w2v", *flags]))
     assert {name: parsed[name] for name in OF_THE_MODEL} == UNUSUAL
 
@@ -72,22 +75,23 @@ def test_the_modes_are_the_methods():
 
 def test_every_setting_of_the_model_is_used_and_its_help_gives_the_true_default():
     configs = [w2v.train(BASKETS, mode=mode, epochs=1).config for mode in METHODS]
+    configs.append(w2v.train(WORDS, subwords=True, epochs=1).config)
     for name in OF_THE_MODEL:
-        values = {config[name] for config in configs if name in config}
+        values = [config[name] for config in configs if name in config]
         assert values
         if stated := re.search(r"\(default: ([\d.]+)\)", DECLARED[name].help):
-            assert values == {float(stated[1])}
+            assert set(values) == {float(stated[1])}
 
 
 @pytest.mark.parametrize("name", OF_THE_MODEL)
 def test_a_setting_is_stored_guards_a_checkpoint_and_is_inherited_as_declared(name, tmp_path):
     others = {"epochs": 1, "threads": 1} | ({"mode": "glove"} if name == "x_max" else {})
     path, value = tmp_path / "run.w2v", UNUSUAL[name]
-    old = w2v.train(BASKETS, checkpoint=path, **others | {name: value})
+    old = w2v.train(WORDS, checkpoint=path, **others | {name: value})
     assert old.config[name] == value
-    with pytest.raises(ValueError, match=f"{name} was {value} and is now"):
-        w2v.train(BASKETS, checkpoint=path, **others)
-    assert (w2v.train(BASKETS, start_from=old).config[name] == value) == DECLARED[name].inherited
+    with pytest.raises(ValueError, match=re.escape(f"{name} was {value} and is now")):
+        w2v.train(WORDS, checkpoint=path, **others)
+    assert (w2v.train(WORDS, start_from=old).config[name] == value) == DECLARED[name].inherited
 
 
 def test_glove_may_start_from_a_hierarchical_model():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from inspect import getdoc
 from typing import TYPE_CHECKING, Any
@@ -33,6 +33,7 @@ def train(
     shrink_window: bool | None = None,
     x_max: float | None = None,
     table: str | float | None = None,
+    subwords: bool | Sequence[int] | None = None,
     threads: int | None = None,
     min_count: int | None = None,
     max_vocab_size: int | None = None,

@@ -52,7 +52,7 @@ class Setting(NamedTuple):
 
     group: str
     check: Callable[[str, Any], Any]
-    flag: str | None  # what follows the flag: N, X, NAME, FILE, WORD or ""; None means no flag
+    flag: str | None  # what follows the flag: a key of FLAGS in cli/train.py, or None
     help: str
     inherited: bool  # whether a run takes the value of its ``start_from``
 
@@ -112,12 +112,25 @@ def _table(name: str, value: object) -> str | float:
             value = float(value)  # as a flag gives it
         except ValueError:
             return one_of(name, value, TABLES)
-    return real_number(name, value, 0, 1, -inf)
+    return real_number(name, value, 0, 2, -inf)
 
 
 def output_weight(table: str | float | None) -> float:
     """The returned vectors are W_in + output_weight * W_out. Doc2vec has no such setting."""
     return TABLES[table] if isinstance(table, str) else table or 0
+
+
+def _subwords(name: str, value: Any) -> bool | list[int]:
+    """The lengths come back as a list, which is what a file's JSON will make of them."""
+    if isinstance(value, tuple | list) and len(value) == 2:
+        shortest = whole_number(f"the shortest of {name}", value[0], 1, MAX_NGRAM)
+        return [shortest, whole_number(f"the longest of {name}", value[1], shortest, MAX_NGRAM)]
+    try:
+        return true_or_false(name, value)
+    except TypeError:
+        raise TypeError(
+            f"{name} must be True, False or two lengths such as (3, 6), not {value!r}"
+        ) from None
 
 
 def _count_or_switch(name: str, value: object) -> int:
@@ -198,6 +211,10 @@ class Settings:
         "GloVe: the count that earns full weight (default: 10)", inherited=True)
     table: str | float = setting(MODEL, (_table, "NAME"),
         "give W_in (input), W_in + W_out (sum), or W_in + this number * W_out (default: by size)",
+        inherited=True)
+    subwords: Any = setting(MODEL, (_subwords, "MIN MAX"),
+        "learn from n-grams of so many characters, which give unseen words a vector; True, or the "
+        "flag alone, means 3 to 6, and False, or 0 after the flag, none (default: none)",
         inherited=True)
 
     output: Any = setting(RUN, FILE,

@@ -107,6 +107,19 @@ def test_the_command_learns_what_one_process_does():
 
 
 @mpi
+def test_ranks_share_subwords_and_resume_them():
+    code = """
+whole = train(subwords=True)
+train(subwords=True, checkpoint="run.w2v", callback=lambda epoch, *_: epoch == 1)
+resumed = train(subwords=True, checkpoint="run.w2v", output="out.w2v")
+assert resumed == whole == MPI.COMM_WORLD.bcast(whole)
+"""
+    succeed(2, code)
+    assert knows_topics(vectors := w2v.load("out.w2v"))
+    assert vectors.most_similar("t7w99", 1)[0][0].startswith("t7")
+
+
+@mpi
 def test_ranks_read_paragraphs_and_natural_words_as_one_process_does():
     Path("wrapped.txt").write_text(
         "".join(f"won't AB-{i % 7}\n\n" for i in range(500)).replace(" ", "\n")

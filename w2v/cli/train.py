@@ -20,6 +20,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "NAME": {"metavar": "NAME"},
     "FILE": {"metavar": "FILE"},
     "WORD": {"metavar": "WORD", "nargs": "*"},
+    "MIN MAX": {"metavar": "MIN MAX", "nargs": "*", "type": int},
 }
 
 # Other trainers' flags, and what to use instead, where that is more than another name. The rest
@@ -84,6 +85,8 @@ def train(args: Namespace) -> None:
         options["freeze"] = keys_of(old, args.freeze)
     elif args.freeze is not None:
         options["freeze"] = True
+    if args.subwords in ([], [0]):
+        options["subwords"] = not args.subwords
     corpus: Any = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
     columns = {name: options.pop(name) for name in ("by", "item", "order")}
     if any(columns.values()):

@@ -14,6 +14,7 @@ from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.formats import Record
+from w2v.formats.ngrams import Ngrams
 from w2v.settings import Settings, output_weight
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
@@ -42,6 +43,8 @@ class Start:
         self.vectors = vectors
         self.config = {"table": "input"} | vectors.config
         self.config["embed_dim"] = vectors.embed_dim
+        if vectors.subwords:  # an imported model has no config to say so
+            self.config["subwords"] = vectors.subwords
         self.predicts = "objective" in self.config and "output" in vectors.record.arrays
         # Where the counts are unknown, Zipf's law stands in for them.
         zipf = LOWEST_COUNT * len(vectors) // np.arange(1, len(vectors) + 1, dtype=np.int64)
@@ -211,7 +214,7 @@ class Update:
 
     def load(self, tables: Tables) -> None:
         """Put the old rows in place."""
-        old, n_old = self._old, self._n_old
+        old, n_old, words = self._old, self._n_old, self._corpus.words
         w_in, w_out, trained = tables.input[:n_old], tables.output[:n_old], self.trained[:n_old]
         for rows in row_blocks(w_in):
             if self.has_output:
@@ -220,6 +223,10 @@ class Update:
             np.copyto(w_in[rows], old_input, where=trained[rows, None])
         if self._estimates:
             tables.input[self._estimates[0]] = self._estimates[1]
+        if ngrams := Ngrams.of(old.record):  # a new word begins as its old n-grams describe it
+            new = [row for row in range(n_old, len(words)) if isinstance(words[row], str)]
+            vectors, known = ngrams.compose([str(words[row]) for row in new])
+            tables.input[np.array(new, np.intp)[known]] = vectors[known]
         if not tables.is_finite():
             raise ValueError("start_from holds numbers that are not finite, or far too large")
 

@@ -31,7 +31,14 @@ OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 # A low exponent draws rare words as noise more often, which keeps them from crowding in among the
 # neighbours of common words. A short text has too little to say about them for that to help.
 SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
+# With subwords, CBOW's W_in leans towards spelling. A wide window over thinned-out text, a high
+# rate and more of W_out, which knows nothing of spelling, bring the meaning back.
+SUBWORD_WINDOW =  (5,    8,    10,   10,   10,    8,    5)
+SUBWORD_RATE =    (0.06, 0.07, 0.07, 0.07, 0.07,  0.06, 0.05)
+SUBWORD_POWER =   (0,    -3,   -3.7, -4.3, -4.3,  -4.3, -4)
+SUBWORD_WEIGHT =  (0,    1.5,  1.5,  1.5,  1.5,   1.5,  0)
 # fmt: on
+SUBWORDS = 3, 6
 INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
 # A short document's row takes few steps in an epoch, and so needs long ones.
 DOCUMENT_LENGTHS, DOCUMENT_RATE = (50, 500), (0.15, 0.07)
@@ -43,6 +50,9 @@ def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]
 
 def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     window, negatives = (round(_at(n_tokens, row)) for row in (CBOW_WINDOW, CBOW_NEGATIVES))
+    if fixed.subwords and fixed.objective == Objective.NEGATIVE_SAMPLING:
+        window, rows = round(_at(n_tokens, SUBWORD_WINDOW)), (SUBWORD_POWER, SUBWORD_WEIGHT)
+        return _word2vec(fixed, n_tokens, vocab_size, window, negatives, SUBWORD_RATE, *rows)
     return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
 
 
@@ -78,21 +88,29 @@ def for_documents(mean_length: float) -> dict[str, Any]:
 
 
 def _word2vec(
-    fixed: Settings, n_tokens: int, vocab_size: int, window: int, negatives: int, rates: Row
+    fixed: Settings,
+    n_tokens: int,
+    vocab_size: int,
+    window: int,
+    negatives: int,
+    rates: Row,
+    powers: Row = SUBSAMPLE_POWER,
+    weights: Row = OUTPUT_WEIGHT,
 ) -> dict[str, Any]:
     tuned = fixed.objective == Objective.NEGATIVE_SAMPLING
     rate = round(_at(n_tokens, rates), 3) if tuned else rates[-1]
-    weight = round(_at(n_tokens, OUTPUT_WEIGHT), 2) if tuned else 0
+    weight = round(_at(n_tokens, weights), 2) if tuned else 0
     if fixed.table is not None:
         weight = output_weight(fixed.table)
-    exponent = INPUT_EXPONENT + weight * (_at(n_tokens, SUM_EXPONENT) - INPUT_EXPONENT)
+    exponent = INPUT_EXPONENT + min(weight, 1) * (_at(n_tokens, SUM_EXPONENT) - INPUT_EXPONENT)
     noise = {"negative_num": negatives, "noise_exponent": round(exponent, 2)}
     # Among few words, such as a shop's items, only those far above the mean count as frequent.
-    subsample = max(10 ** _at(n_tokens, SUBSAMPLE_POWER), 1 / vocab_size)
+    subsample = max(10 ** _at(n_tokens, powers), 1 / vocab_size)
     return {
         **_EVERY_MODE,
         **(noise if tuned else {}),
         "objective": fixed.objective,
+        "subwords": None,
         "window_size": window,
         "shrink_window": True,
         "epochs": min(max(2_000_000 // n_tokens, round(_at(n_tokens, LEAST_EPOCHS))), 200),

@@ -102,12 +102,14 @@ class Plan:
             formats.check_writable(given.output, corpus.words)
         return corpus, rules
 
-    def require_room(self, words: Sequence[str | int], dim: int, state_tables: float) -> None:
-        """Refuse files that will not fit. A checkpoint is as large as ``state_tables`` tables."""
+    def require_room(
+        self, words: Sequence[str | int], dim: int, model_tables: float, state_tables: float
+    ) -> None:
+        """Refuse files that will not fit. A model and a checkpoint are so many tables large."""
         output, checkpoint = self.given.output, self.given.checkpoint
         sizes = {
             path: targets.expected_bytes(path, words, dim, n_tables)
-            for path, n_tables in ((output, 2), (checkpoint, state_tables))
+            for path, n_tables in ((output, model_tables), (checkpoint, state_tables))
             if path is not None
         }
         targets.require_room(sizes, saved_often=checkpoint)
@@ -145,10 +147,15 @@ def complete(
     task = _task(given, old, suggested)
     if any(old.get(name, value) != value for name, value in task.items()):
         # The rest suited the old task. A W_out that starts afresh is not added to the old vectors.
-        kept = {"embed_dim"}
+        kept = {"embed_dim", "subwords"}
         if METHODS[task["mode"]].predicts and old.get("objective") == task["objective"]:
             kept |= {"table", "noise_exponent"}  # W_out goes on, and its scores depend on the noise
         inherited = {"table": "input"} | {name: old[name] for name in kept if name in old}
+    if asked.get("subwords") is True:
+        asked["subwords"] = old.get("subwords", defaults.SUBWORDS)
+    elif asked.get("subwords") is False:  # which any mode can do, and no config records
+        del asked["subwords"]
+        inherited["subwords"], given = None, given.replace(subwords=None)
     fixed = Settings(**{**suggested, **inherited, **asked, **task})
 
     usual = METHODS[fixed.mode].defaults(fixed, n_tokens, vocab_size) | {"mode": fixed.mode}

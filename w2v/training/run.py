@@ -16,9 +16,10 @@ from w2v.formats import Record
 from w2v.settings import MODEL, output_weight
 from w2v.training import documents
 from w2v.training.continuing import Update
-from w2v.training.loop import Position, run_epochs
+from w2v.training.loop import Engine, Position, run_epochs
 from w2v.training.plan import Plan
 from w2v.training.subsampling import warn_if_little_is_kept
+from w2v.training.subwords import SubwordEngine, Subwords
 from w2v.vectors.word_vectors import WordVectors
 
 STEPS_HELD = 32  # for which the pages that were read of a large corpus stay mapped
@@ -48,6 +49,12 @@ class Run:
         self._tables = self._engine.tables
         if update:
             update.load(self._tables)
+        self._subwords: Subwords | None = None
+        if settings.subwords:
+            mobility = update.mobility if update else None
+            self._subwords = Subwords(corpus.words, self._tables, settings, mobility)
+            if not update:
+                self._subwords.spread_start()
         self._position = Position()
 
     def train(self) -> WordVectors:
@@ -59,7 +66,7 @@ class Run:
             if checkpoint:
                 self._position = checkpoint.resume(identity, self._state())
         self._position = position = team.from_leader(self._position)
-        engine = team.link(self._engine, self._sampled, settings)
+        engine = self._linked()
         if checkpoint:
             checkpoint.begin(engine.steps)
         n_tokens, progress = self._corpus.n_tokens, bool(settings.progress)
@@ -96,10 +103,21 @@ class Run:
                 vectors.save(settings.output)
         return vectors
 
+    def _linked(self) -> Engine:
+        team, settings, subwords = self._plan.team, self._settings, self._subwords
+        if subwords is None:
+            return team.link(self._engine, self._sampled, settings, 0)
+        subwords.settled[:] = team.from_leader(subwords.settled)
+        passes = subwords.passes_per_epoch(self._corpus.n_tokens // team.size)
+        engine = team.link(self._engine, self._sampled, settings, passes)
+        return SubwordEngine(engine, subwords, passes, settings.epochs)
+
     def _require_room(self) -> None:
         n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.output.nbytes
         n_tables += self._differs
-        self._plan.require_room(self._corpus.words, self._settings.embed_dim, n_tables)
+        more = self._subwords.stored_bytes / self._tables.output.nbytes if self._subwords else 0
+        words, dim = self._corpus.words, self._settings.embed_dim
+        self._plan.require_room(words, dim, 2 + more, n_tables + more)
 
     def _told_to_stop(self) -> bool:
         callback, position = self._settings.callback, self._position
@@ -154,11 +172,14 @@ class Run:
         }
         if (start := self._plan.start) and (forgotten := start.n_tokens - int(start.counts.sum())):
             metadata["forgotten"] = forgotten
-        return Record(self._corpus.words, matrix, counts, arrays, metadata)
+        record = Record(self._corpus.words, matrix, counts, arrays, metadata)
+        return self._subwords.fit(matrix).stored_in(record) if self._subwords else record
 
     def _state(self) -> dict[str, NDArray[Any]]:
         """The engine's live arrays, with the tables apart and unpadded as in a record."""
         others = {name: array for name, array in self._engine.state().items() if name != "rows"}
+        if self._subwords:
+            others["settled"] = self._subwords.settled
         return others | {"input": self._tables.input, "output": self._tables.output}
 
     def _identity(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import final
 
-from w2v._arrays import Floats, Int32s
+from w2v._arrays import Floats, Int32s, Int64s
 from w2v.training.kernels._phases import Phases
 from w2v.training.kernels._sampler import Sampler
 
@@ -43,3 +43,26 @@ def sum_of_squares(table: Floats) -> float: ...
 def train_glove(
     rows: Floats, paces: Floats, biases: Floats, cells: Int32s, rate: float
 ) -> tuple[float, int]: ...
+
+SPARE_LINKS: int
+
+def take_changes(table: Floats, places: Int32s, settled: Floats, squares: Floats) -> None: ...
+def find_ngram_steps(
+    steps: Floats,
+    weights: Floats,
+    starts: Int64s,
+    links: Int32s,
+    changes: Floats,
+    squares: Floats | None,
+    boldness: float,
+) -> None: ...
+def follow_ngrams(
+    table: Floats,
+    places: Int32s,
+    changes: Floats,
+    sizes: Floats,
+    shares: Floats,
+    starts: Int64s,
+    links: Int32s,
+    steps: Floats,
+) -> None: ...

@@ -38,10 +38,13 @@ class Schedule:
         ids: How many ids one thread trains in an epoch.
         least: The steps into which the engine alone would cut an epoch.
         rounds: The engine's rounds in an epoch. A span has at least one.
+        pauses: The fewest steps.
     """
 
-    def __init__(self, visits: Doubles, ranks: int, ids: int, least: int, rounds: int) -> None:
-        self.steps = max(1, min(ids // (IDS_PER_ROW * len(visits)), rounds))
+    def __init__(
+        self, visits: Doubles, ranks: int, ids: int, least: int, rounds: int, pauses: int = 0
+    ) -> None:
+        self.steps = max(1, pauses, min(ids // (IDS_PER_ROW * len(visits)), rounds))
         most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
         self.spans: int = 2 ** int(math.log2(max(most // self.steps, 1)))
         n_tokens = visits[: len(visits) // 2].sum()  # each changes one row of W_in
@@ -62,7 +65,12 @@ class LinkedEngine:
     """Runs ``engine`` on every rank. After each step, all ranks hold the same tables."""
 
     def __init__(
-        self, engine: FastEngine, corpus: Corpus, settings: Settings, comm: "MPI.Intracomm"
+        self,
+        engine: FastEngine,
+        corpus: Corpus,
+        settings: Settings,
+        comm: "MPI.Intracomm",
+        pauses: int,
     ) -> None:
         self._engine, self._comm, self._rows = engine, comm, engine.tables.rows
         self._block = max(1, MESSAGE_BYTES // self._rows[0].nbytes)
@@ -71,7 +79,8 @@ class LinkedEngine:
         sizes = comm.allgather((len(corpus.ids) // engine.workers, engine.steps, engine.n_rounds))
         ids, least, rounds = map(max, zip(*sizes, strict=True))  # all ranks need one schedule
         visits = _visits(corpus.counts, settings, engine.tree)
-        self._schedule = Schedule(visits, comm.size, ids, least, rounds)
+        self._schedule = Schedule(visits, comm.size, ids, least, rounds, pauses)
+        self._is_changed_outside = pauses > 0
         # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
         # too slowly unless it allows for more, while up to four would only lose analogies by it.
         self._jitter = min(max(comm.size - 4, 1), 4)
@@ -89,6 +98,8 @@ class LinkedEngine:
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
         engine, spans = self._engine, self._schedule.spans
         own_loss, own_samples = 0.0, 0
+        if self._is_changed_outside:
+            np.take(self._rows, self._schedule.order, 0, self._agreed, "clip")
         for span in range(step * spans, (step + 1) * spans):
             own_loss, samples = engine.run_step(epoch, span, own_loss)
             own_samples += samples

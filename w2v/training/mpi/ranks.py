@@ -131,9 +131,11 @@ class Ranks(Team):
         corpus, rules = read_corpus(share, **options, pool=self._pool)
         return self._balance(corpus), rules
 
-    def link(self, engine: ResumableEngine, corpus: Corpus, settings: Settings) -> Engine:
+    def link(
+        self, engine: ResumableEngine, corpus: Corpus, settings: Settings, pauses: int
+    ) -> Engine:
         assert isinstance(engine, FastEngine)  # that of every method that can distribute
-        return LinkedEngine(engine, corpus, settings, self._comm)
+        return LinkedEngine(engine, corpus, settings, self._comm, pauses)
 
     def _agree(self, summary: object, problem: str) -> None:
         if self.from_leader(summary) != summary:

@@ -81,6 +81,13 @@ class Team:
         """Return this rank's sentences, with the words and counts of the whole ``source``."""
         return read_corpus(source, **options)
 
-    def link(self, engine: ResumableEngine, corpus: Corpus, settings: Settings) -> Engine:
-        """Return an engine that starts from the leader's tables and keeps them in step."""
+    def link(
+        self, engine: ResumableEngine, corpus: Corpus, settings: Settings, pauses: int
+    ) -> Engine:
+        """Return an engine that starts from the leader's tables and keeps them in step.
+
+        An epoch has at least ``pauses`` steps. If any are asked for, all ranks may change their
+        tables between steps, in the same way.
+        """
+        engine.steps = max(engine.steps, pauses)
         return engine
