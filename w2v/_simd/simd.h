@@ -90,7 +90,13 @@ static inline __attribute__((always_inline)) vf sum_each(const vf *v) {
 #endif
 
 /* A read that happens once: GCC would otherwise repeat it in every instruction that uses it. */
-static inline vf load(const vf *address) { return *(const volatile vf *)address; }
+static inline vf load(const vf *address) {
+    vf x = *address;
+#if defined(__GNUC__) && defined(__x86_64__)
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
 static inline vf splat(float x) { return x - (vf){0}; }
 static inline vi to_bits(vf x) { vi i; memcpy(&i, &x, sizeof i); return i; }
 static inline vf from_bits(vi i) { vf x; memcpy(&x, &i, sizeof x); return x; }

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
 from w2v.settings import Mode, Objective, Settings
-from w2v.training import order, subsampling
+from w2v.training import merging, order, subsampling
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
@@ -23,7 +24,7 @@ from w2v.vectors.context import keep_probabilities, noise_weights
 # Workers see each other's changes only between rounds, so an epoch needs many: the first number
 # while a round has at most SHORT_ROUND ids, the second once it has more. Past the bounds, a chunk
 # would be too short to be worth a merge, or its copies too many for the cache.
-ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 400), 16_384
+ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 300), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
 WORDS_PER_ID = 128  # a round scans a bit for every word, so a huge vocabulary gets longer chunks
 DOCUMENT_CHUNKS = 4  # doc2vec does little with each row, so its rounds are this much longer
@@ -90,39 +91,72 @@ class FastEngine:
         chunk *= 1 if document_ends is None else DOCUMENT_CHUNKS
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
+        self._streams = order.choose_streams(
+            keep * corpus.counts,
+            config.learning_rate,
+            tables.dim,
+            has_tree=self.tree is not None,
+            can_pair=cbow and negatives > 0,
+        )
         self.sampler = self._make_sampler(corpus, keep, seed, chunk, reach, negatives)
-        self._rounds = kernel.Rounds(
+        self._corpus, self._shares, self._n_targets = corpus, shares, n_targets
+        self._mobility = mobility
+
+    @cached_property
+    def _rounds(self) -> kernel.Rounds:
+        """Made at the first step, since whoever wraps the engine may cut it into more steps."""
+        tables, config, schedule = self.tables, self._config, self._lasting_rows()
+        self._require_room(len(schedule.order) * tables.rows[0].nbytes)
+        return kernel.Rounds(
             tables.rows,
             tables.dim,
             self.sampler,
             first_output=len(tables.input),
-            cbow=cbow,
+            cbow=config.mode != Mode.SKIP_GRAM,
             objective=list(Objective).index(Objective(config.objective)),
             links=self.tree,
-            max_targets=n_targets,
-            mobility=mobility,
+            max_targets=self._n_targets,
+            few_words=self._streams.few_words,
+            mobility=self._mobility,
             n_workers=self.workers,
+            lasting=schedule.order,
+            due=schedule.due,
+        )
+
+    def _lasting_rows(self) -> merging.Schedule:
+        # A row with little mobility must be put back after each round, before it can wander.
+        if self.workers == 1 or self._mobility is not None:
+            return merging.NO_ROWS
+        corpus, visits = self._corpus, np.zeros(len(self.tables.rows))
+        of_words, visits[len(self.tables.input) :] = merging.count_visits(
+            corpus.counts, self._config, self.tree
+        )
+        if self._document_ends is None:
+            visits[: len(of_words)] = of_words
+        return merging.lasting_rows(
+            visits / self._shares, corpus.n_tokens, self.workers, self.n_rounds, self.steps
+        )
+
+    def _require_room(self, bytes_per_worker: int) -> None:
+        require_memory(
+            self.workers * bytes_per_worker,
+            f"the working space of {self.workers} threads",
+            "use fewer threads or a smaller window",
         )
 
     def _make_sampler(
         self, corpus: Corpus, keep: Doubles, seed: int, chunk: int, reach: int, negatives: int
     ) -> _sampler.Sampler:
         """Lay out chunks of ``chunk`` ids, unless the workers would not have room for them."""
-        tables, config = self.tables, self._config
-        streams = order.count_streams(
-            keep * corpus.counts, config.learning_rate, tables.dim, has_tree=self.tree is not None
-        )
-        n_chunks, pieces = self.workers * self.n_rounds, max(streams, chunk // order.PIECE_IDS)
+        tables, config, streams = self.tables, self._config, self._streams
+        n_chunks = self.workers * self.n_rounds
+        pieces = max(streams.number, chunk // order.PIECE_IDS)
         in_portions = negatives and config.mode == Mode.SKIP_GRAM
         portion = order.PORTION if in_portions else min(2 * reach, INT32_MAX)
         # A chunk uses a row for each word and each centre, and a noise row for each portion.
         n_rows = 2 * (chunk + pieces * reach) + chunk * math.ceil(2 * reach / portion)
-        require_memory(
-            self.workers
-            * (min(n_rows, len(tables.rows)) * tables.rows[0].nbytes + n_rows * BYTES_PER_ROW),
-            f"the working space of {self.workers} threads",
-            "use fewer threads or a smaller window",
-        )
+        n_copies = min(n_rows, len(tables.rows))
+        self._require_room(n_copies * tables.rows[0].nbytes + n_rows * BYTES_PER_ROW)
         return _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
@@ -131,13 +165,14 @@ class FastEngine:
             n_chunks=n_chunks,
             pieces=pieces,
             jump=order.jump(n_chunks * pieces),
-            streams=streams,
+            streams=streams.number,
+            paired=streams.paired,
             window=config.window_size,
             margin=reach,
             shrink=config.shrink_window,
             negatives=negatives,
             portion=portion,
-            spacing=order.NOISE_SPACING[streams],
+            spacing=streams.noise_spacing,
             document_ends=self._document_ends,
         )
 
@@ -160,20 +195,20 @@ class FastEngine:
         return loss + step_loss, samples
 
     def run_rounds(self, epoch: int, start: int, stop: int, threads: int) -> None:
-        phases = Phases(2 * (stop - start + 1), self.workers, threads)
+        rounds, phases = self._rounds, Phases(2 * (stop - start + 1), self.workers, threads)
         rate = self.rate(epoch)
         job = epoch, start, stop, rate, (self.rate(epoch + 1) - rate) / self.n_rounds
         # Threads that take turns make a step long, so this one stays out and listens for Ctrl-C.
         takes_part = threads == self.workers
         others = [
-            threading.Thread(target=self._rounds.run, args=(phases, number, *job), name="w2v")
+            threading.Thread(target=rounds.run, args=(phases, number, *job), name="w2v")
             for number in range(1 if takes_part else 0, threads)
         ]
         try:
             for thread in others:
                 thread.start()
             if takes_part:
-                self._rounds.run(phases, 0, *job)
+                rounds.run(phases, 0, *job)
             else:
                 while others[0].is_alive():
                     time.sleep(0.001)  # not every system can interrupt a join

@@ -5,6 +5,7 @@ it, so an epoch takes short pieces from all over the corpus instead.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,10 @@ PIECE_IDS = 256  # longer pieces mix less, and shorter ones fetch more rows for 
 READING_PLACES = range(256, 384)  # how many places of the corpus are read at once
 GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
-# For each number of streams, the windows between two uses of a noise word. It serves as many
-# windows as a window has negatives, so that each window brings just one new row into the cache.
-# Windows that overlap should not share it, which costs accuracy on analogies. So the spacing has
-# no factor in common with the streams, and a noise word goes from one stream to another.
+# For each number of streams, or of pairs of them, the windows between two uses of a noise word. It
+# serves as many windows as a window has negatives, so that each brings just one new row into the
+# cache. Windows that overlap should not share it, which costs accuracy on analogies. So the spacing
+# has no factor in common with the streams, and a noise word goes from one stream to another.
 NOISE_SPACING = {1: 11, 2: 7, 3: 4, 4: 3, 5: 3}
 # In skip-gram, this many context words share their negatives. A noise word that met hundreds in
 # a row would soon be out of their way, and no longer hold their vectors in check.
@@ -40,8 +41,24 @@ def jump(n_pieces: int) -> int:
     return min(jumps, key=lambda jump: abs(jump / n_pieces - GOLDEN_RATIO))
 
 
-def count_streams(kept: Doubles, rate: float, dim: int, *, has_tree: bool) -> int:
-    """Choose how many windows to train side by side. ``kept`` is how often each word is trained."""
+class Streams(NamedTuple):
+    """How many windows are trained side by side."""
+
+    number: int
+    paired: bool  # each two of them share their negatives, and so take one step together
+    few_words: bool  # so few that even two steps side by side would often share a row
+
+    @property
+    def noise_spacing(self) -> int:
+        return NOISE_SPACING[self.number // 2 if self.paired else self.number]
+
+
+def choose_streams(
+    kept: Doubles, rate: float, dim: int, *, has_tree: bool, can_pair: bool
+) -> Streams:
+    """``kept`` is how often each word is trained."""
     same_word = float(np.square(kept / kept.sum()).sum())  # the chance that two draws are the same
     safe = min(WORD_LOAD / same_word, ROOT_LOAD if has_tree else math.inf) / rate
-    return int(max(1, min(safe, CACHED_FLOATS / dim, max(NOISE_SPACING))))
+    count = int(max(1, min(safe, CACHED_FLOATS / dim, max(NOISE_SPACING))))
+    paired = can_pair and count > 1
+    return Streams(count - count % 2 if paired else count, paired, few_words=safe < 2)

@@ -12,7 +12,7 @@ from w2v import Word2Vec
 from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
 from w2v.textbook.config import as_settings
-from w2v.training import fast, kernels
+from w2v.training import fast, kernels, merging
 from w2v.training.tables import Tables
 
 # Each sentence draws its six words from one of twenty topics of five.
@@ -58,6 +58,61 @@ def test_the_bits_do_not_depend_on_the_threads_that_do_the_work(monkeypatch, mod
         model, stats = trained(corpus, mode=mode, objective=objective, shrink_window=True)
         results.add((model.tables.rows.tobytes(), stats))
     assert len(results) == 1
+
+
+@pytest.fixture
+def lasting_copies(monkeypatch):
+    """Merge seldom, as in a long corpus, and list how many rows each engine keeps copies of."""
+    monkeypatch.setattr(merging, "ENOUGH_WORDS", 1)
+    monkeypatch.setattr(merging, "THREADS_PATIENCE", 4)
+    choose, sizes = merging.lasting_rows, []
+
+    def spy(*arguments):
+        schedule = choose(*arguments)
+        sizes.append(len(schedule.order))
+        return schedule
+
+    monkeypatch.setattr(merging, "lasting_rows", spy)
+    return sizes
+
+
+@pytest.mark.usefixtures("kernel")
+@pytest.mark.parametrize("mode", Word2Vec.Mode)
+@pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax"])
+def test_lasting_copies_lose_no_change(monkeypatch, lasting_copies, mode, objective):
+    """At a tiny rate changes just add up, so it cannot matter when they are merged."""
+    corpus = Corpus.from_ids(np.random.default_rng(2).zipf(1.2, 20_000) % 1000, 1000)
+    start = np.random.default_rng(3).normal(0, 0.1, (2, 1000, 20))
+
+    def changes(cores):
+        monkeypatch.setattr(fast, "usable_cores", lambda: cores)
+        options = {"mode": mode, "objective": objective, "threads": 3}
+        options |= {"epochs": 2, "learning_rate": 2e-6}
+        config = Word2Vec.Config(engine="fast", embed_dim=20, min_learning_rate=0, **options)
+        model = Word2Vec(1000, config)
+        model.set_embeddings(*start)
+        model.train(corpus)
+        return np.array([model.input_embeddings, model.output_embeddings]) - start
+
+    lasting = changes(1)
+    assert 0 < lasting_copies[0] < 1000
+    np.testing.assert_array_equal(changes(3), lasting)
+    monkeypatch.setattr(merging, "TOTAL_SAVING", 1)
+    brief = changes(3)
+    assert lasting_copies[-1] == 0
+    errors, sizes = np.linalg.norm([lasting - brief, brief], axis=3)
+    assert np.median(sizes[0]) > 5e-7
+    assert (errors <= 0.1 * sizes + 2e-7).all()
+
+
+def test_a_worker_sees_what_changed_the_table_between_steps(lasting_copies):
+    model = Word2Vec(100, Word2Vec.Config(engine="fast", embed_dim=20, threads=2))
+    engine = model.engine(TOPICS)
+    engine.run_step(0, 0, 0.0)
+    assert lasting_copies[0] > 0
+    model.tables.rows[:] = 0  # every gradient is then zero
+    engine.run_step(1, 0, 0.0)
+    assert not model.tables.rows.any()
 
 
 def test_seeds_and_later_calls_draw_afresh():

@@ -20,8 +20,11 @@ class Rounds:
         objective: int,
         links: Int32s | None,
         max_targets: int,
+        few_words: bool,
         mobility: Floats | None,
         n_workers: int,
+        lasting: NDArray[np.uint32],
+        due: NDArray[np.uint32],
     ) -> None: ...
     def take_totals(self) -> tuple[float, int]: ...
     def step(

@@ -33,7 +33,7 @@ cdef class Sampler:
     cdef int64_t window, pieces
     cdef bint shrink
     cdef readonly int64_t n_chunks
-    cdef readonly int margin, negatives, spacing, streams, portion
+    cdef readonly int margin, negatives, spacing, streams, noise_streams, portion
 
     cdef void draw(self, Chunk chunk, int64_t epoch, int64_t number) noexcept nogil
     cdef void add_piece(self, Chunk chunk, int64_t epoch, int64_t turn) noexcept nogil

@@ -22,6 +22,7 @@ class Sampler:
         negatives: int,
         portion: int,
         spacing: int,
+        paired: bool,
         document_ends: NDArray[np.int64] | None = None,
     ) -> None: ...
     def samples(self, epoch: int, number: int) -> list[tuple[int, list[int], list[int]]]: ...

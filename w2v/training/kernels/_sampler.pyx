@@ -60,19 +60,21 @@ cdef class Sampler:
 
     `alias` is the noise distribution from `alias_table`. Each `portion` of a window's context
     words has negatives of its own: negative k of portion q is the chunk's noise word number
-    window.noise + q * streams + k * spacing.
+    window.noise + q * noise_streams + k * spacing. If the streams are `paired`, each two of them
+    share their negatives.
 
     With `document_ends`, a window's one input is its document's row; see documents.pxi.
     """
 
     def __init__(
         self, ids, keep, alias, uint64_t seed, *, n_chunks, pieces, jump, streams, window, margin,
-        shrink, negatives, portion, spacing, document_ends=None
+        shrink, negatives, portion, spacing, paired, document_ends=None
     ):
         if not 1 <= streams <= MAX_STREAMS:
             raise ValueError(f"there must be 1 to {MAX_STREAMS} streams, not {streams}")
         self.ids, self.keep, self.alias, self.seed = ids, keep, alias, seed
         self.n_chunks, self.pieces, self.jump, self.streams = n_chunks, pieces, jump, streams
+        self.noise_streams = streams // 2 if paired else streams
         self.window, self.margin, self.shrink = window, margin, shrink
         self.negatives, self.portion, self.spacing = negatives, portion, spacing
         self.document_ends = document_ends
@@ -89,7 +91,7 @@ cdef class Sampler:
             at = window.centre
             context = inputs[at - window.left:at] + inputs[at + 1:at + 1 + window.right]
             for q, start in enumerate(range(0, len(context), self.portion)):
-                first = window.noise + q * self.streams
+                first = window.noise + q * self.noise_streams
                 negatives = noise[first:first + self.negatives * self.spacing:self.spacing]
                 samples.append((words[at], context[start:start + self.portion], negatives))
         return samples
@@ -169,6 +171,7 @@ cdef class Sampler:
         """
         cdef Py_ssize_t streams = self.streams, i, s, noise = 0
         cdef Py_ssize_t length = (chunk.n_windows + streams - 1) // streams
+        cdef bint paired = self.noise_streams < streams
         cdef Window* out = chunk.windows
         cdef Window window
         cdef uint64_t widest = self.window
@@ -182,10 +185,10 @@ cdef class Sampler:
             most = 0
             for s in range(streams):
                 window = chunk.whole[s * length + i]
-                out[s].centre, out[s].noise = window.centre, noise + s
+                out[s].centre, out[s].noise = window.centre, noise + (s >> paired)
                 out[s].left, out[s].right = min(window.left, reach), min(window.right, reach)
                 most = max(most, out[s].left + out[s].right)
-            noise += streams * ((most - 1) // portion + 1 if most > portion else 1)
+            noise += self.noise_streams * ((most - 1) // portion + 1 if most > portion else 1)
             out += streams
         chunk.noise_size = noise + (self.negatives - 1) * self.spacing if self.negatives else 0
 

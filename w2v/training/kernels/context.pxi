@@ -1,5 +1,4 @@
 # Windows' context rows: their mean on the way in, and the error on the way back.
-# Context number c has spare row MEAN_ROWS + c for its mean, and ERROR_ROWS + c for its error.
 
 cdef struct Context:  # rows[0 .. n], leaving out rows[hole], which is the window's centre
     vf** rows
@@ -13,6 +12,11 @@ cdef enum:
     MAX_REPEATS = 2
 
 
+cdef inline vf* mean_of(Pass* p, Py_ssize_t c) noexcept nogil:
+    """Room for the mean of context c. Its error is in the row after it."""
+    return spare_row(p, MEAN_ROWS + 2 * c)
+
+
 cdef inline void find_context(const Pass* p, Py_ssize_t w, Context* context) noexcept nogil:
     cdef const Window* window = p.windows + w
     context.rows = p.inputs + window.centre - window.left
@@ -23,6 +27,11 @@ cdef inline Py_ssize_t place(const Context* context, Py_ssize_t i) noexcept nogi
     return i + (i >= context.hole)
 
 
+cdef inline Py_ssize_t n_to_fetch(bint gather, Py_ssize_t n) noexcept nogil:
+    """How many rows of the queue a move of n contexts asks for. The steps ask for the rest."""
+    return n if gather else n // 2
+
+
 cdef inline always_inlined move_block(
     Pass* p, bint gather, const Context* contexts, Py_ssize_t n, Py_ssize_t d, Py_ssize_t size
 ) noexcept nogil:
@@ -30,12 +39,12 @@ cdef inline always_inlined move_block(
     cdef vf block[8]
     cdef Context context
     cdef vf* word
-    cdef vf* row = spare_row(p, MEAN_ROWS if gather else ERROR_ROWS) + d
-    cdef Py_ssize_t c, i, k, stride = p.view.stride
+    cdef Py_ssize_t c, i, k, width = p.view.width
+    cdef vf* row = mean_of(p, 0) + (d if gather else width + d)
     for c in range(n):
         context = contexts[c]
         for k in range(size):
-            if gather:
+            if c < n_to_fetch(gather, n):
                 prefetch(p.queue.next[c + 1] + d + k)
             block[k] = splat(0) if gather else row[k]
         for i in range(context.n):
@@ -45,15 +54,16 @@ cdef inline always_inlined move_block(
                     block[k] += word[k]
                 else:
                     word[k] += block[k]
-        for k in range(size):
-            row[k] = block[k] * (<float>1 / context.n) if gather else splat(0)
-        row += stride
+        if gather:
+            for k in range(size):
+                row[k] = block[k] * (<float>1 / max(context.n, 1))
+        row += 2 * width
 
 
 cdef inline always_inlined move(
     Pass* p, bint gather, const Context* contexts, Py_ssize_t n
 ) noexcept nogil:
-    """Find each context's mean, or else add its error to each of its rows and clear the error."""
+    """Find each context's mean, or else add its error to each of its rows."""
     cdef Py_ssize_t d, width = p.view.width
     for d in range(0, width, 8):
         # Only a block whose size is a constant stays in registers.
@@ -73,11 +83,11 @@ cdef inline always_inlined move(
             move_block(p, gather, contexts, n, d, 2)
         else:
             move_block(p, gather, contexts, n, d, 1)
+    p.queue.next = min(p.queue.next + n_to_fetch(gather, n), p.queue.last)
 
 
 cdef never_inlined find_means(Pass* p, const Context* contexts, Py_ssize_t n) noexcept nogil:
     move(p, True, contexts, n)
-    p.queue.next = min(p.queue.next + n, p.queue.last)  # past the rows that it prefetched
 
 
 cdef never_inlined spread_errors(Pass* p, const Context* contexts, Py_ssize_t n) noexcept nogil:
@@ -86,8 +96,8 @@ cdef never_inlined spread_errors(Pass* p, const Context* contexts, Py_ssize_t n)
 
 
 cdef inline bint is_repetitive(const Pass* p, Py_ssize_t n) noexcept nogil:
-    """Whether a window of n words may be full of repeats. A tiny vocabulary has just one stream."""
-    return n > NARROW_WINDOW or p.streams == 1
+    """Whether a window of n words may be full of repeats."""
+    return n > NARROW_WINDOW or p.few_words
 
 
 cdef float mean_repeats(const Pass* p, const Context* context) noexcept nogil:
@@ -104,32 +114,31 @@ cdef float mean_repeats(const Pass* p, const Context* context) noexcept nogil:
     return <float>total / context.n
 
 
-cdef never_inlined limit_errors(
-    Pass* p, const Context* contexts, Py_ssize_t n, const Py_ssize_t* first_steps
+cdef inline always_inlined limit_error(
+    Pass* p, const Context* context, vf* error, const vf* g, Py_ssize_t n_steps, Shape shape,
+    int own,
 ) noexcept nogil:
-    """Shorten errors that would overshoot, as they can with repeated words or many negatives.
+    """Shorten an error that would overshoot, as it can with repeated words or many negatives.
 
     A word that occurs m times takes the error m times, so its context's mean moves by
     error * mean_repeats. The scores then change by |error|^2 * mean_repeats / (sum of |g|), on an
-    average weighted by |g|, and that is held to MAX_SCORE_CHANGE. The g of context c belong to
-    the steps from first_steps[c] to first_steps[c + 1]. Where repeats may be the rule, the mean
-    also moves by at most error * MAX_REPEATS.
+    average weighted by |g|, and that is held to MAX_SCORE_CHANGE. Of each step's g, the bits `own`
+    belong to this context. Where repeats may be the rule, the mean also moves by at most
+    error * MAX_REPEATS.
     """
-    cdef Py_ssize_t c, d, width = p.view.width, size = vectors_for(SLOTS)
-    cdef vf* error
-    cdef vf squares, allowed
-    cdef float most, share
-    for c in range(n):
-        error, squares, allowed = spare_row(p, ERROR_ROWS + c), splat(0), splat(0)
-        for d in range(width):
-            squares += error[d] * error[d]
-        for d in range(first_steps[c] * size, first_steps[c + 1] * size):
-            allowed += <float>MAX_SCORE_CHANGE * magnitude(p.g[d])
-        most = sum_lanes(allowed) / max(sum_lanes(squares), <float>1e-30)  # of mean_repeats
-        if is_repetitive(p, contexts[c].n):
-            most = min(most, <float>MAX_REPEATS)
-        if most < contexts[c].n:  # if not, all its words may be the same, which saves counting
-            share = most / mean_repeats(p, contexts + c)
-            if share < 1:
-                for d in range(width):
-                    error[d] *= share
+    cdef Py_ssize_t s, d, width = p.view.width, size = numbers_of(shape)
+    cdef vf squares = splat(0), total = splat(0)
+    for d in range(width):
+        squares += error[d] * error[d]
+    for s in range(n_steps):
+        for d in range(size):
+            total += by_bits(own >> d * LANES, magnitude(g[s * size + d]), splat(0))
+    cdef float share, allowed = <float>MAX_SCORE_CHANGE * sum_lanes(total)
+    cdef float most = allowed / max(sum_lanes(squares), <float>1e-30)  # of mean_repeats
+    if is_repetitive(p, context.n):
+        most = min(most, <float>MAX_REPEATS)
+    if most < context.n:  # if not, all its words may be the same, which saves counting
+        share = most / mean_repeats(p, context)
+        if share < 1:
+            for d in range(width):
+                error[d] *= share

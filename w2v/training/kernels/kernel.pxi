@@ -19,6 +19,7 @@ from w2v._simd.memory import aligned_zeros
 
 include "step.pxi"
 include "sharing.pxi"
+include "merge.pxi"
 include "targets.pxi"
 include "context.pxi"
 include "passes.pxi"

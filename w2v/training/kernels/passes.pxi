@@ -14,23 +14,25 @@ cdef inline float rate_at(Pass* p, Py_ssize_t w) noexcept nogil:
     return p.rate + p.rate_step * w
 
 
-cdef inline void look_ahead(Pass* p, Py_ssize_t w) noexcept nogil:
-    """Let the queue run from `ahead` to twice as many windows beyond this one."""
-    cdef Py_ssize_t n = p.n_windows, ahead = max(p.view.ahead, p.streams)
-    p.queue.next = max(p.queue.next, p.wanted + 3 * min(w + ahead, n))
-    p.queue.last = p.wanted + 3 * min(w + 2 * ahead, n)
+cdef inline void look_ahead(Pass* p, Py_ssize_t batch) noexcept nogil:
+    """Let the queue run from a few batches beyond this one to twice as many."""
+    cdef vf** here = p.wanted + batch * p.n_wanted
+    p.queue.next = min(max(p.queue.next, here + p.lead), p.last_wanted)
+    p.queue.last = min(here + 2 * p.lead, p.last_wanted)
 
 
-# Inlined, the batches would have too few registers left for their rows' addresses.
-cdef never_inlined skip_gram_batch(Pass* p, Py_ssize_t n_steps, float rate) noexcept nogil:
-    logistic_steps(p.steps, n_steps, 2, p.view.width, rate, p.g, &p.loss, &p.queue)
-
-
-cdef never_inlined cbow_batch(
-    Pass* p, Py_ssize_t first, Py_ssize_t n_steps, float rate
+cdef never_inlined take_steps(
+    Pass* p, Py_ssize_t first, Py_ssize_t n_steps, Shape shape, float rate
 ) noexcept nogil:
-    cdef vf* g = p.g + first * vectors_for(SLOTS)
-    logistic_steps(p.steps + first, n_steps, 1, p.view.width, rate, g, &p.loss, &p.queue)
+    """Inlined, the steps would have too few registers left for their rows' addresses."""
+    cdef const Step* steps = p.steps + first
+    cdef vf* g = p.g + first * numbers_of(shape)
+    if shape == TWO_WORDS:
+        logistic_steps(steps, n_steps, TWO_WORDS, p.view.width, rate, g, &p.loss, &p.queue)
+    elif shape == TWO_MEANS:
+        logistic_steps(steps, n_steps, TWO_MEANS, p.view.width, rate, g, &p.loss, &p.queue)
+    else:
+        logistic_steps(steps, n_steps, ONE_MEAN, p.view.width, rate, g, &p.loss, &p.queue)
 
 
 cdef inline void skip_gram_portion(
@@ -53,17 +55,18 @@ cdef inline void skip_gram_portion(
                 step.first = contexts[s].rows[place(contexts + s, i)]
                 step.second = contexts[s].rows[place(contexts + s, i + both)]
                 step.tile = p.tiles + s * p.max_tiles + t
-                step.active = step.tile.active * (1 | both << SLOTS)
+                step.active = step.tile.active & bits_of(True, both)
                 # A finished window's step is written over, which is faster than a branch.
                 n_steps += (i < contexts[s].n) & (t < n_tiles[s])
-            skip_gram_batch(p, n_steps, rate_at(p, w))
+            take_steps(p, 0, n_steps, TWO_WORDS, rate_at(p, w))
 
 
 cdef never_inlined skip_gram_pass(Pass* p) noexcept nogil:
     cdef Context contexts[MAX_STREAMS]
-    cdef Py_ssize_t w = 0, s, start, portion, most_words
-    while w < p.n_windows:
-        look_ahead(p, w)
+    cdef Py_ssize_t batch, w, s, start, portion, most_words
+    for batch in range(p.n_windows // p.streams):
+        look_ahead(p, batch)
+        w = batch * p.streams
         most_words = portion = start = 0
         for s in range(p.streams):
             find_context(p, w + s, contexts + s)
@@ -72,51 +75,72 @@ cdef never_inlined skip_gram_pass(Pass* p) noexcept nogil:
             skip_gram_portion(p, w, contexts, portion, start, min(start + p.portion, most_words))
             start += p.portion
             portion += 1
-        w += p.streams
+
+
+cdef inline Py_ssize_t list_steps(
+    Pass* p, Py_ssize_t w, Py_ssize_t s, Shape shape, const Context* contexts, Py_ssize_t first
+) noexcept nogil:
+    """List the steps of stream s, or of its pair, from number `first` on. Returns their end."""
+    cdef Py_ssize_t i, stop = first, other = s + (shape == TWO_MEANS)
+    cdef int present = bits_of(contexts[s].n > 0, other > s and contexts[other].n > 0)
+    if shape == TWO_MEANS:
+        stop += noise_tiles(p, w + s, w + other, 0, p.tiles + first)
+    elif present:
+        stop += target_tiles(p, w + s, 0, p.tiles + first)
+    for i in range(first, stop):
+        p.steps[i] = Step(
+            mean_of(p, s), mean_of(p, other), p.tiles + i, p.tiles[i].active & present, i > first
+        )
+    return stop
+
+
+cdef inline always_inlined cbow_batch(Pass* p, Py_ssize_t w, Shape shape) noexcept nogil:
+    cdef Context contexts[MAX_STREAMS]
+    cdef Py_ssize_t starts[MAX_STREAMS + 1]  # of the steps of each stream, or pair of streams
+    cdef Py_ssize_t s, group, first = 0, most_words = 0, size = 2 if shape == TWO_MEANS else 1
+    cdef Py_ssize_t at_once = 1 if p.few_words else 2 * p.streams
+    cdef float rate = rate_at(p, w)
+    for s in range(p.streams):
+        find_context(p, w + s, contexts + s)
+        most_words = max(most_words, contexts[s].n)
+    starts[0] = 0
+    for group in range(p.noise_streams):
+        starts[group + 1] = list_steps(p, w, size * group, shape, contexts, starts[group])
+    cdef Py_ssize_t n_steps = starts[p.noise_streams]
+    find_means(p, contexts, p.streams)
+    while first < n_steps:
+        take_steps(p, first, min(at_once, n_steps - first), shape, rate)
+        first += at_once
+    if is_repetitive(p, most_words) or rate * most_words * n_steps > SAFE_LOAD * p.noise_streams:
+        for s in range(p.streams):
+            first, n_steps = starts[s // size], starts[s // size + 1] - starts[s // size]
+            limit_error(
+                p, contexts + s, mean_of(p, s) + p.view.width, p.g + first * numbers_of(shape),
+                n_steps, shape, ONE_INPUT << s % size * SLOTS,
+            )
+    spread_errors(p, contexts, p.streams)
 
 
 cdef never_inlined cbow_pass(Pass* p) noexcept nogil:
-    cdef Context contexts[MAX_STREAMS]
-    cdef Py_ssize_t first_steps[MAX_STREAMS + 1]
-    cdef Step* step
-    cdef Py_ssize_t w = 0, n, s, first, n_steps, most_words
-    cdef Py_ssize_t batch = 2 * p.streams if p.streams > 1 else 1  # few words repeat as negatives
-    first_steps[0] = 0
-    while w < p.n_windows:
-        look_ahead(p, w)
-        n = n_steps = most_words = first = 0
-        for s in range(p.streams):
-            find_context(p, w + s, contexts + n)
-            if contexts[n].n:
-                for _ in range(target_tiles(p, w + s, 0, p.tiles + n_steps)):
-                    step = p.steps + n_steps
-                    step.first = spare_row(p, MEAN_ROWS + n)
-                    step.second = spare_row(p, ERROR_ROWS + n)
-                    step.tile, step.active = p.tiles + n_steps, p.tiles[n_steps].active
-                    n_steps += 1
-                most_words = max(most_words, contexts[n].n)
-                n += 1
-                first_steps[n] = n_steps
-        find_means(p, contexts, n)
-        while first < n_steps:
-            cbow_batch(p, first, min(batch, n_steps - first), rate_at(p, w))
-            first += batch
-        if is_repetitive(p, most_words) or rate_at(p, w) * most_words * n_steps > SAFE_LOAD * n:
-            limit_errors(p, contexts, n, first_steps)
-        spread_errors(p, contexts, n)
-        w += p.streams
+    cdef Py_ssize_t batch
+    for batch in range(p.n_windows // p.streams):
+        look_ahead(p, batch)
+        if p.noise_streams < p.streams:
+            cbow_batch(p, batch * p.streams, TWO_MEANS)
+        else:
+            cbow_batch(p, batch * p.streams, ONE_MEAN)
 
 
 cdef double softmax_step(Pass* p, const Context* context, int target, float rate) noexcept nogil:
     """The mean of `context` predicts `target` among all words. Returns the loss."""
-    cdef Py_ssize_t t, k, width = p.view.width, size = vectors_for(SLOTS)
-    cdef vf* mean = spare_row(p, MEAN_ROWS)
+    cdef Py_ssize_t t, k, width = p.view.width, size = numbers_of(ONE_MEAN)
+    cdef vf* mean = mean_of(p, 0)
     cdef float* numbers = <float*>p.g
     cdef float* chosen = numbers + target // TILE * size * LANES + target % TILE
     cdef vf total = splat(0)
     find_means(p, context, 1)
     for t in range(p.max_tiles):
-        score(p.steps + t, 1, width, p.g + t * size, mean)
+        score(p.steps + t, ONE_MEAN, width, p.g + t * size, mean)
     cdef float top = chosen[0]
     for t in range(p.max_tiles):
         for k in range(popcount(p.steps[t].active)):
@@ -136,9 +160,9 @@ cdef double softmax_step(Pass* p, const Context* context, int target, float rate
         p.g[k] *= -rate / norm
     chosen[0] += rate
     for t in range(p.max_tiles):
-        update(p.steps + t, 1, width, p.g + t * size, mean)
+        update(p.steps + t, ONE_MEAN, width, p.g + t * size, mean)
     if context.n > 1:
-        limit_errors(p, context, 1, [0, p.max_tiles])
+        limit_error(p, context, mean + width, p.g, p.max_tiles, ONE_MEAN, ONE_INPUT)
     spread_errors(p, context, 1)
     return margin + log(norm)
 
@@ -151,7 +175,8 @@ cdef double softmax_pass(Pass* p, bint cbow) noexcept nogil:
     cdef double loss = 0
     for word in range(p.max_tiles * TILE):
         step, tile = p.steps + word // TILE, p.tiles + word // TILE
-        step.first, step.second, step.tile = spare_row(p, MEAN_ROWS), spare_row(p, ERROR_ROWS), tile
+        step.first, step.second, step.tile = mean_of(p, 0), mean_of(p, 0), tile
+        step.carry = word >= TILE
         tile.rows[word % TILE] = spare_row(p, PADDING_ROW)
         if word < p.n_outputs:
             tile.rows[word % TILE] = find_row(p.view, p.first_output + word)

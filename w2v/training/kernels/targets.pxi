@@ -7,7 +7,8 @@ cdef enum:
 cdef struct Pass:
     View* view
     int objective
-    int negatives, spacing, streams, portion  # the sampler's
+    bint few_words  # so few that the words of a window, or its negatives, are often the same
+    int negatives, spacing, streams, noise_streams, portion  # the sampler's
     int first_output, n_outputs  # where the output rows lie in the table
     const int32_t* links  # Huffman tree: 2 * parent + branch for the leaves, then the inner nodes
     const int32_t* words
@@ -25,30 +26,37 @@ cdef struct Pass:
     int32_t tally_mask
     double rate, rate_step
     Loss loss
-    vf** wanted  # the three rows that each window adds to the working set
+    vf** wanted  # the rows that each batch adds to the working set
+    vf** last_wanted
+    int n_wanted, lead  # how many of them belong to one batch, and how many are asked for ahead
     Queue queue
 
 cdef enum:
     PADDING_ROW = 0  # stays zero
-    MEAN_ROWS = 1
-    ERROR_ROWS = MEAN_ROWS + MAX_STREAMS
-    SPARE_ROWS = ERROR_ROWS + MAX_STREAMS
+    MEAN_ROWS = 1  # for each stream, a mean and then its error
+    SPARE_ROWS = MEAN_ROWS + 2 * MAX_STREAMS
 
 
 cdef inline vf* spare_row(Pass* p, int row) noexcept nogil:
-    return p.spare + row * p.view.stride
+    return p.spare + row * p.view.width
 
 
 cdef inline int32_t centre_of(const Pass* p, Py_ssize_t w) noexcept nogil:
     return p.words[p.windows[w].centre]
 
 
-cdef inline int noise_tiles(Pass* p, Py_ssize_t w, Py_ssize_t portion, Tile* tiles) noexcept nogil:
-    """The centre, then its negatives. One that is the centre itself is skipped."""
+cdef inline int noise_tiles(
+    Pass* p, Py_ssize_t w, Py_ssize_t second, Py_ssize_t portion, Tile* tiles
+) noexcept nogil:
+    """The centre, then its negatives. One that is the centre itself is skipped.
+
+    The steps' first input is from window `w`, and their second from window `second`.
+    """
     cdef vf* own = p.outputs[w]
-    cdef vf** noise = p.noise + p.windows[w].noise + portion * p.streams
+    cdef vf* other = p.outputs[second]
+    cdef vf** noise = p.noise + p.windows[w].noise + portion * p.noise_streams
     cdef vf* row
-    cdef Py_ssize_t t, k, target
+    cdef Py_ssize_t t, k, target, negatives = p.negatives, spacing = p.spacing
     cdef int active
     for t in range(p.max_tiles):
         active = 0
@@ -56,13 +64,14 @@ cdef inline int noise_tiles(Pass* p, Py_ssize_t w, Py_ssize_t portion, Tile* til
             target = t * TILE + k
             if target == 0:
                 row = own
-                active = 1
-            elif target <= p.negatives:
-                row = noise[(target - 1) * p.spacing]
-                active |= (row != own) << k
+                active = BOTH_INPUTS
+            elif target <= negatives:
+                row = noise[(target - 1) * spacing]
+                active |= ((row != own) | (row != other) << SLOTS) << k
             else:
                 row = spare_row(p, PADDING_ROW)
             tiles[t].rows[k] = row
+        tiles[t].rows[TILE] = tiles[t].rows[0] if t else other
         tiles[t].positive = (t == 0) * BOTH_INPUTS
         tiles[t].active = active
     return p.max_tiles
@@ -87,7 +96,7 @@ cdef inline int path_tiles(Pass* p, Py_ssize_t w, Tile* tiles) noexcept nogil:
             positive |= (link & 1) << k
             active |= 1 << k
             link = link_above(p, link)
-        tiles[t].positive, tiles[t].active = positive * BOTH_INPUTS, active
+        tiles[t].positive, tiles[t].active = positive * BOTH_INPUTS, active * BOTH_INPUTS
         t += 1
     return t
 
@@ -95,5 +104,5 @@ cdef inline int path_tiles(Pass* p, Py_ssize_t w, Tile* tiles) noexcept nogil:
 cdef inline int target_tiles(Pass* p, Py_ssize_t w, Py_ssize_t portion, Tile* tiles) noexcept nogil:
     """List the targets for one portion of window `w`, and return how many tiles they fill."""
     if p.objective == NEGATIVE_SAMPLING:
-        return noise_tiles(p, w, portion, tiles)
+        return noise_tiles(p, w, w, portion, tiles)
     return path_tiles(p, w, tiles)
