@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
 from w2v._arrays import Floats, Int32s, Int64s
 from w2v.training.kernels._phases import Phases
 from w2v.training.kernels._sampler import Sampler
