@@ -139,4 +139,4 @@ def load(
         partial=partial,
         mmap=mmap,
     )
-    return WordVectors.from_record(record, split=split)
+    return WordVectors.from_record(record, split=split, shared=False)

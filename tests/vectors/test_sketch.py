@@ -1,5 +1,7 @@
 """A sketch must never lose an answer, and must not cost more memory than it promises."""
 
+import copy
+import ctypes
 import os
 import subprocess
 import sys
@@ -74,7 +76,7 @@ def sketched(kernel, monkeypatch):
         "half steps",
     ],
 )
-def test_both_ways_give_exactly_the_best(kind, sketched, monkeypatch):
+def test_all_ways_give_exactly_the_best(kind, sketched, monkeypatch):
     monkeypatch.setattr(search, "threads_for", lambda _: 3)
     for dim, rows in ((17, range(SIZE)), (128, range(301)), (301, np.arange(1, SIZE, 2))):
         matrix = odd_matrix(kind, dim)
@@ -84,6 +86,10 @@ def test_both_ways_give_exactly_the_best(kind, sketched, monkeypatch):
             monkeypatch.setattr(sketch, "ROWS_PER_ANSWER", per_answer)
             found = Search(matrix, range(SIZE)).nearest(queries, 5, rows)
             assert tuple(part.tolist() for part in found) == expected
+        for at in range(0, len(queries), 3):
+            scanned = Search(matrix, range(SIZE), shared=True)
+            found = scanned.nearest(queries[at : at + 3], 5, rows)
+            assert [part.tolist() for part in found] == [part[at : at + 3] for part in expected]
     assert len(sketched) == 3
     assert kind not in ("normal", "one way") or not any(sketched)
 
@@ -163,12 +169,62 @@ def test_a_search_goes_on_without_memory_for_a_sketch(sketched, monkeypatch):
     assert not sketched
 
 
-def test_a_sketch_is_made_again_after_a_change_to_every_row(sketched):
+def write_anyway(array, values):
+    """Write as PyTorch and faiss do, which take no notice of the read-only flag."""
+    values = np.asarray(values, "f4")
+    ctypes.memmove(array.ctypes.data, values.ctypes.data, values.nbytes)
+
+
+def answers(vectors):
+    return (
+        vectors.most_similar(0),
+        vectors.most_similar(0, within=frozenset(range(1, SIZE, 2))),
+        vectors.most_similar_batch(range(70)),
+        vectors.analogy(1, 2, 0, method="3cosmul"),
+    )
+
+
+@pytest.mark.parametrize("way", ["matrix", "view", "record", "own array", "copy"])
+def test_no_write_to_one_row_leaves_a_stale_answer(sketched, way):
+    matrix = odd_matrix("normal", 20)
+    vectors = w2v.WordVectors(range(SIZE), matrix)
+    if way == "own array":
+        vectors = w2v.WordVectors.from_record(Record(range(SIZE), matrix))
+    before = answers(vectors)
+    held = {
+        "matrix": lambda: vectors.matrix,
+        "view": lambda: vectors.matrix[:300].T[:].T,
+        "record": lambda: vectors.record.matrix,
+        "own array": lambda: matrix,
+        "copy": lambda: copy.copy(vectors).matrix,
+    }[way]()
+    for row in (201, 203):
+        assert answers(vectors) == before
+        write_anyway(held[row], matrix[0] / row)
+        matrix[row] = matrix[0] / row
+        if row == 203:
+            del held
+        before = answers(w2v.WordVectors(range(SIZE), matrix))
+        assert row in dict(before[0][:2])
+        assert answers(vectors) == answers(vectors) == before
+    assert (SIZE in kept(vectors)) == (way != "own array")
+
+
+def test_the_model_cannot_be_written_through_a_vector_or_the_flag(vectors):
+    for _ in range(10):  # before and after the keys are hashed
+        write_anyway(vectors["w3"], np.zeros(21))
+    assert vectors["w3"].all()
+    for array in (vectors.matrix, vectors["w3"]):
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.setflags(write=True)
+
+
+def test_a_scan_names_a_row_that_is_not_finite(kernel):
     matrix = odd_matrix("normal", 20)
     vectors = w2v.WordVectors.from_record(Record(range(SIZE), matrix))
-    before = vectors.most_similar(0)
-    matrix[:, 7] *= 9
-    assert before != vectors.most_similar(0) == w2v.WordVectors(vectors, matrix).most_similar(0)
+    matrix[77, 3] = np.nan
+    with pytest.raises(ValueError, match="vector of 77 "):
+        vectors.most_similar(0)
 
 
 def test_tasks_run_side_by_side_and_the_first_error_is_raised():

@@ -134,7 +134,8 @@ class Run:
             tables = self._tables.unpadded(keep=keep)
         record, split = self._record(*tables), self._rules.split
         record = self._update.without_retired(record) if self._update else record
-        return WordVectors.from_record(record, split=split if callable(split) else None)
+        function = split if callable(split) else None
+        return WordVectors.from_record(record, split=function, shared=False)
 
     def _snapshot(self) -> Record:
         """The vectors as they are now, as views of the tables where possible."""

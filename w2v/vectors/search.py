@@ -1,18 +1,18 @@
 """Exact search over the rows of a matrix. ``kernels/best.pxi`` says what keeps it exact."""
 
+import weakref
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Floats, Int64s
 from w2v.vectors._search import unit
 from w2v.vectors.kernels import kernel
 from w2v.vectors.sketch import Candidates as Candidates
-from w2v.vectors.sketch import Sketch, Sketches
+from w2v.vectors.sketch import Sketch, Sketches, is_mapped
 from w2v.vectors.threads import share_out, threads_for
 
 TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
@@ -22,8 +22,9 @@ NOT_FINITE = "holds NaN, infinity or numbers too large for float32"
 
 _FEW_QUERIES = 3  # a product for each of so few is quicker than one matrix product for all
 _SKETCH_QUERIES = 128  # that share a pass over a sketch
+_SCAN_BYTES = 1 << 21  # that are worth another thread
+_WIDEST = 16  # floats in a SIMD register, which a scan needs a row to fill
 _TASK_WORK = 1 << 35  # a fraction of a second, so that Ctrl-C is prompt
-_SAMPLE_ROWS = 16
 
 
 class Excluded(NamedTuple):
@@ -46,9 +47,8 @@ class Excluded(NamedTuple):
 
 
 class _Measures(NamedTuple):
-    """All that is derived from a matrix, and a sample of the matrix as it was then."""
+    """All that is derived from a matrix."""
 
-    sample: bytes
     scale: Floats
     longest: float
     sketches: Sketches
@@ -59,37 +59,50 @@ class Search:
 
     A row's score is its cosine to the query or, given a ``bias``, ``query . row + bias[row]``.
     A row whose bias is minus infinity is never an answer. Other scores must fit in float32.
+
+    NumPy's read-only flag binds neither PyTorch nor faiss. So nothing that is derived from the
+    matrix is kept while it is ``shared`` with the caller, or while an array from ``lend`` lives.
     """
 
-    def __init__(self, matrix: Floats, keys: Sequence[object], bias: Floats | None = None) -> None:
+    def __init__(
+        self,
+        matrix: Floats,
+        keys: Sequence[object],
+        bias: Floats | None = None,
+        shared: bool = False,
+    ) -> None:
         self.stored = matrix  # it may be a Deferred, which gives a few rows without making all
         self.keys = keys
         self.bias = bias
-        self._measured: _Measures | None = None
+        self._measured: list[_Measures] = []  # one at most
+        # Each loan by its id. That of a shared matrix never ends.
+        self._loans: dict[int, object] = {0: None} if shared and not is_mapped(matrix) else {}
+        self._was_lent = bool(self._loans)  # at any time since the last search
 
     @cached_property
     def matrix(self) -> Floats:
         return np.asarray(self.stored)
 
-    @cached_property
-    def _sample(self) -> NDArray[np.void]:
-        """A view of a few rows. Each is one item, so that copying them takes no time."""
-        rows = self.matrix[:: len(self.matrix) // _SAMPLE_ROWS + 1]
-        return rows.view(f"V{4 * rows.shape[1]}")
+    def lend(self) -> Floats:
+        """Give the matrix as an array that may leave the package."""
+        if is_mapped(self.matrix):  # the system itself forbids writing
+            return self.matrix
+        # Views of this array keep it alive, and NumPy refuses to make any of them writable.
+        loan: Floats = np.asarray(self.matrix.data)
+        loans, name = self._loans, id(loan)
+        loans[name] = weakref.ref(loan, lambda _: loans.pop(name))
+        self._measured, self._was_lent = [], True
+        return loan
 
     def _measures(self) -> _Measures:
-        """Measure the rows, or do so again if a sample of them has changed.
-
-        faiss.normalize_L2 rescales every row even of a read-only array. A write to only a few
-        rows goes unseen: to see it, every query would have to read the whole matrix.
-        """
-        sample = self._sample.tobytes()
-        if self._measured is None or self._measured.sample != sample:
+        measured = self._measured  # if another thread takes a loan meanwhile, it drops this list
+        if self._loans:
+            measured = []
+        if not measured:
             scale = self._scale()
             longest = 1 if self.bias is None else 1 / scale.min(where=scale > 0, initial=1e38)
-            sketches = Sketches(self.matrix, self.bias)
-            self._measured = _Measures(sample, scale, float(longest), sketches)
-        return self._measured
+            measured[:] = [_Measures(scale, float(longest), Sketches(self.matrix, self.bias))]
+        return measured[0]
 
     def _scale(self) -> Floats:
         size, dim = self.matrix.shape
@@ -99,11 +112,14 @@ class Search:
         def measure(start: int) -> None:
             span = slice(start, start + step)
             if (row := kernel.measure(self.matrix[span], scale[span])) >= 0:
-                raise ValueError(f"the vector of {self.keys[start + row]!r} {NOT_FINITE}")
+                self._refuse(start + row)
 
         starts = range(0, size, step)
         share_out(measure, starts, threads_for(len(starts) // 2))
         return scale
+
+    def _refuse(self, row: int) -> NoReturn:
+        raise ValueError(f"the vector of {self.keys[row]!r} {NOT_FINITE}")
 
     def check(self) -> None:
         """Raise ValueError, naming the word, if any vector is not finite."""
@@ -119,9 +135,14 @@ class Search:
         n, k = len(queries), min(k, len(candidates))
         if not n * k:
             return np.empty((n, k), np.int64), np.empty((n, k))
-        _, scale, longest, sketches = self._measures()
         listed = None if isinstance(candidates, range) else candidates
         banned, starts = excluded or Excluded.of([()] * n)
+        was_lent, self._was_lent = self._was_lent, bool(self._loans)
+        if was_lent and n <= _FEW_QUERIES and self.bias is None and queries.shape[1] >= _WIDEST:
+            job = kernel.Job(self.matrix, None, 1, listed, queries, banned, starts, k)
+            self._scan(job, len(candidates))
+            return job.rows, job.scores
+        scale, longest, sketches = self._measures()
         job = kernel.Job(self.matrix, self.bias, longest, listed, queries, banned, starts, k)
         if sketch := sketches.find(candidates, n, k):
             left = _by_sketch(job, sketch, len(candidates))
@@ -134,6 +155,19 @@ class Search:
                 best.offer_products(dots, terms[tile], first)
             best.report()
         return job.rows, job.scores
+
+    def _scan(self, job: kernel.Job, size: int) -> None:
+        """Measure and score the first ``size`` candidates as they are now, in a single pass."""
+        threads = threads_for(4 * size * self.matrix.shape[1] // _SCAN_BYTES)
+        span = -(-size // threads)
+
+        def scan(start: int) -> None:
+            best = kernel.Best(job, range(len(job.rows)))
+            if (row := best.offer_rows(best.directions(), start, min(start + span, size))) >= 0:
+                self._refuse(row)
+            best.report()
+
+        share_out(scan, range(0, size, span), threads)
 
     def analogies(
         self,

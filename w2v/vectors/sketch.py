@@ -63,7 +63,7 @@ class Sketches:
             candidates = range(size)
         shape = -(-size // kernel.PANEL_ROWS), kernel.panel_size(dim)
         n_bytes = 4 * shape[0] * shape[1]
-        keep = n_bytes <= MAPPED_BYTES or not _is_mapped(self._matrix)
+        keep = n_bytes <= MAPPED_BYTES or not is_mapped(self._matrix)
         if n_queries < LARGE_BATCH and not (again and keep):
             return None
         try:
@@ -103,10 +103,10 @@ class Sketches:
         return Sketch(panels, centre, size)
 
 
-def _is_mapped(array: object) -> bool:
-    """Tell whether the array lies in a file. Memory that is mapped for huge pages is writable."""
+def is_mapped(array: object) -> bool:
+    """Tell whether the array lies in a file that is mapped read-only."""
     while isinstance(array, np.ndarray):
         array = array.base
     if isinstance(array, memoryview):
         return array.readonly and isinstance(array.obj, mmap.mmap)
-    return isinstance(array, mmap.mmap)
+    return isinstance(array, mmap.mmap) and memoryview(array).readonly

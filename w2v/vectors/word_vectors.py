@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import numpy as np
+from numpy import frombuffer
 from numpy.typing import ArrayLike
 
 from w2v import formats
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from w2v.vectors.evaluation import AnalogyScore, PairScore
 
 Scoring = Literal["3cosadd", "3cosmul"]
+_FLOAT = np.dtype(np.float32)
 
 
 class WordVectors(Mapping[Key, Floats]):
@@ -69,24 +71,29 @@ class WordVectors(Mapping[Key, Floats]):
             if counts.dtype.kind not in "iu" or (counts < 0).any():
                 raise ValueError("counts must be integers, none of them negative")
             counts = counts.astype(np.int64)
-        self._adopt(Record(keys, _floats(matrix), counts), None)
+        self._adopt(Record(keys, _floats(matrix), counts), None, shared=False)
         self._search.check()
 
     @classmethod
-    def from_record(cls, record: Record, *, split: Split | None = None) -> WordVectors:
-        """Wrap a record without copying it. Nobody may write to its arrays afterwards."""
+    def from_record(
+        cls, record: Record, *, split: Split | None = None, shared: bool = True
+    ) -> WordVectors:
+        """Wrap a record without copying it. Searches follow any later write to its matrix.
+
+        ``shared=False`` promises that there will be none, and makes repeated searches faster.
+        """
         vectors = cls.__new__(cls)
-        vectors._adopt(record, split)
+        vectors._adopt(record, split, shared)
         return vectors
 
-    def _adopt(self, record: Record, split: Split | None) -> None:
+    def _adopt(self, record: Record, split: Split | None, shared: bool) -> None:
         if split is not None and "text" not in record.metadata:
             text = TextRules(split).to_dict()
             record = replace(record, metadata=record.metadata | {"text": text})
         saved = record.metadata.get("text")
         rules = None if saved is None else TextRules.from_dict(saved, split)
         self._matrix: Floats = record.matrix
-        if not isinstance(record.matrix, Deferred):
+        if not (deferred := isinstance(record.matrix, Deferred)):
             self._matrix = read_only(np.ascontiguousarray(record.matrix, np.float32))
         self._record = replace(
             record,
@@ -97,7 +104,16 @@ class WordVectors(Mapping[Key, Floats]):
         )
         self._split = split
         self._vocabulary = Vocabulary(record.keys, self._record.counts, rules, Ngrams.of(record))
-        self._search = Search(self._matrix, record.keys)
+        self._search = Search(self._matrix, record.keys, shared=shared and not deferred)
+        # A row leaves as a copy, so that no library can write to the model through it.
+        self._row_bytes: Callable[[int], bytes] = (
+            partial(_bytes_of, self._matrix)
+            if deferred
+            else self._matrix.view(f"V{4 * self.embed_dim}").item
+        )
+
+    def __copy__(self) -> WordVectors:
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The rules know how to pickle a function.
@@ -106,12 +122,14 @@ class WordVectors(Mapping[Key, Floats]):
 
     @classmethod
     def _restore(cls, rules: TextRules, record: Record) -> WordVectors:
-        return cls.from_record(record, split=rules.split)
+        return cls.from_record(record, split=rules.split, shared=False)
 
     @property
     def record(self) -> Record:
         """Everything that a .w2v file would hold."""
-        return self._record
+        if isinstance(self._matrix, Deferred):
+            return self._record
+        return replace(self._record, matrix=self.matrix)
 
     @property
     def words(self) -> list[Key]:
@@ -120,7 +138,7 @@ class WordVectors(Mapping[Key, Floats]):
 
     @property
     def matrix(self) -> Floats:
-        return self._search.matrix
+        return self._search.lend()
 
     @property
     def embed_dim(self) -> int:
@@ -164,7 +182,7 @@ class WordVectors(Mapping[Key, Floats]):
 
     def __getitem__(self, key: Key) -> Floats:
         try:
-            return self._matrix[self._vocabulary.hashed[key]]  # type: ignore[no-any-return]
+            return frombuffer(self._row_bytes(self._vocabulary.hashed[key]), _FLOAT)
         except KeyError:  # it is unknown, or the keys are not hashed yet
             row = self._vocabulary.find(key)
         except TypeError:
@@ -173,14 +191,15 @@ class WordVectors(Mapping[Key, Floats]):
             return read_only(word_vector(self._vocabulary, self._search, key)[0])
         if row is None:
             raise UnknownWordError(key, self._vocabulary)
-        return self._matrix[row]  # type: ignore[no-any-return]
+        return frombuffer(self._row_bytes(row), _FLOAT)
 
     def __eq__(self, other: object) -> bool:
         """Tell whether both hold the same words, in the same order, with the same vectors."""
         if not isinstance(other, WordVectors):
             return NotImplemented
+        ours, theirs = self._search.matrix, other._search.matrix
         return self.words == other.words and all(
-            np.array_equal(self.matrix[at], other.matrix[at]) for at in row_blocks(self.matrix)
+            np.array_equal(ours[at], theirs[at]) for at in row_blocks(ours)
         )
 
     def __repr__(self) -> str:
@@ -389,7 +408,7 @@ class WordVectors(Mapping[Key, Floats]):
 
     @cached_property
     def _recommender(self) -> Recommender:
-        return Recommender(self.record, self._vocabulary)
+        return Recommender(self._record, self._vocabulary)
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
@@ -454,8 +473,9 @@ class WordVectors(Mapping[Key, Floats]):
             raise TypeError(f"aligned_to takes WordVectors, not {type(other).__name__}")
         self._search.check()
         other._search.check()
-        rotation = best_rotation(self._vocabulary, self.matrix, other._vocabulary, other.matrix)
-        return self.from_record(rotated(self._record, rotation), split=self._split)
+        ours, theirs = self._search.matrix, other._search.matrix
+        rotation = best_rotation(self._vocabulary, ours, other._vocabulary, theirs)
+        return self.from_record(rotated(self._record, rotation), split=self._split, shared=False)
 
     def evaluate(
         self,
@@ -573,6 +593,10 @@ class WordVectors(Mapping[Key, Floats]):
         if not np.isfinite(vector).all():
             raise ValueError(f"the query vector {NOT_FINITE}")
         return vector, None
+
+
+def _bytes_of(matrix: Floats, row: int) -> bytes:
+    return bytes(matrix[row].data)
 
 
 def _floats(values: ArrayLike) -> Floats:

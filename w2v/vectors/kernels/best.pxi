@@ -3,6 +3,8 @@
 # enter the heap. So the answer is the same whichever way the estimates were made.
 
 cdef double ROUNDING = 2.0**-24  # the relative error of one operation in float32
+cdef double LARGEST_SQUARE = 1e76  # of a row whose products fit in float32
+cdef Py_ssize_t FLOATS_AHEAD = 2048  # how far a scan prefetches
 cdef float TINY_ROW = 1e28  # a row that needs so large a scale may underflow in a float32 product
 
 
@@ -16,7 +18,7 @@ def measure(const float[:, ::1] matrix, float[::1] scale):
     with nogil:
         for row in range(matrix.shape[0]):
             square = dot(&matrix[row, 0], &matrix[row, 0], matrix.shape[1])
-            if not square < 1e76:
+            if not square < LARGEST_SQUARE:
                 unusable = row
                 break
             scale[row] = <float>min(1 / sqrt(square), 1e38) if square != 0 else 0
@@ -181,6 +183,62 @@ cdef class Best:
                         if matters(product[i], term[i], length, floor, biased):
                             self.score(q, first + i)
                             floor = self.floor(q, roundings)
+
+    def offer_rows(self, const float[:, ::1] directions, Py_ssize_t start, Py_ssize_t stop):
+        """Offer these candidates by their cosines, with nothing known of them beforehand.
+
+        Return the first row that ``measure`` would refuse, or -1. Rows go LANES at a time, and
+        must be at least so long.
+        """
+        cdef Py_ssize_t q, i, n, dim = self.dim, unusable = -1
+        cdef const float* rows[LANES]
+        cdef vf sums[LANES]
+        cdef vf squares, products, last
+        cdef float lengths[LANES]
+        cdef float floor
+        for i in range(LANES):
+            (<float*>&last)[i] = i >= LANES - dim % LANES
+        with nogil:
+            while start < stop and unusable < 0:
+                n = min(LANES, stop - start)
+                for i in range(LANES):
+                    rows[i] = &self.job.matrix[self.job.row(start + min(i, n - 1)), 0]
+                    sums[i] = lane_products(rows[i], rows[i], dim, last)
+                squares = sum_each(sums)
+                memcpy(lengths, &squares, sizeof(vf))
+                for i in range(n):
+                    if 1e-20 < lengths[i] < 1e30:
+                        lengths[i] = sqrtf(lengths[i])
+                    elif dot(rows[i], rows[i], dim) < LARGEST_SQUARE:
+                        lengths[i] = NAN  # float32 may have failed, so the row gets an exact score
+                    elif unusable < 0:
+                        unusable = self.job.row(start + i)
+                for q in range(self.n):
+                    for i in range(LANES):
+                        sums[i] = lane_products(rows[i], &directions[q, 0], dim, last)
+                    products, floor = sum_each(sums), self.floor(q, 2 * dim + 16)
+                    for i in range(n):
+                        if not (<float*>&products)[i] <= lengths[i] * floor:
+                            self.score(q, start + i)
+                start += n
+        return unusable
+
+
+cdef inline vf lane_products(
+    const float* x, const float* y, Py_ssize_t dim, vf last
+) noexcept nogil:
+    """Give lanes that sum to ``x . y``. ``last`` is 1 in as many final lanes as are left over."""
+    cdef vf a, b, sums
+    cdef Py_ssize_t i
+    memcpy(&a, x + dim - LANES, sizeof(vf))  # rows are not aligned
+    memcpy(&b, y + dim - LANES, sizeof(vf))
+    sums = last * a * b
+    for i in range(dim // LANES):
+        memcpy(&a, x + i * LANES, sizeof(vf))
+        memcpy(&b, y + i * LANES, sizeof(vf))
+        prefetch_to_read(x + i * LANES + FLOATS_AHEAD)
+        sums += a * b
+    return sums
 
 
 cdef inline bint matters(
