@@ -18,7 +18,8 @@ from w2v.cli import main
 from w2v.data.files import TextFile
 from w2v.data.sources import Files
 from w2v.settings import Settings
-from w2v.training.mpi.exchange import Schedule
+from w2v.training import merging
+from w2v.training.mpi.exchange import cut_epoch
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
@@ -372,17 +373,19 @@ def test_a_table_is_never_cut_and_a_stream_is_refused():
 
 def test_frequent_rows_are_merged_often_and_every_row_by_a_steps_end():
     visits = np.random.default_rng(0).permutation(np.r_[0, 1e7 / np.arange(1, 50_000) ** 1.4])
-    schedule = Schedule(visits, ranks=4, ids=20_000_000, least=10, rounds=2000)
+    steps, spans = cut_epoch(len(visits), ids=20_000_000, least=10, rounds=2000, pauses=0)
+    wanted = merging.merges_per_epoch(visits, 4, 80_000_000, merging.RANKS_PATIENCE)
+    schedule = merging.Schedule(wanted / (steps * spans), spans)
     merges = np.zeros(len(visits))
-    for span in range(schedule.steps * schedule.spans):
-        rows = schedule.order[: schedule.rows_after(span)]
+    for span in range(steps * spans):
+        rows = schedule.order[: schedule.due[span % spans]]
         merges[rows] += 1
-        assert (len(rows) == len(visits) - 1) == ((span + 1) % schedule.spans == 0)
+        assert (len(rows) == len(visits) - 1) == ((span + 1) % spans == 0)
     ranked = merges[np.argsort(visits)]
     assert (np.diff(ranked) >= 0).all()
     assert (ranked[0], ranked[1], ranked[-1]) == (
         0,
-        schedule.steps,
-        schedule.steps * schedule.spans,
+        steps,
+        steps * spans,
     )
-    assert schedule.spans > 16
+    assert spans > 16

@@ -195,10 +195,12 @@ def test_the_input_table_may_have_more_rows_than_the_output_table(objective):
     ],
 )
 def test_the_merge_rule(kernel, changes, rate, expected):
-    rows, totals = aligned_zeros((2, 1, 16), np.float32)
+    rows, agreed, totals = aligned_zeros((3, 1, 16), np.float32)
     totals[0, :2] = np.sum(changes, axis=0)
-    kernel.merge_changes(rows, totals, np.float32([np.square(changes).sum()]), rate)
+    squares = np.float32([np.square(changes).sum()])
+    kernel.merge_changes(rows, np.uint32([0]), agreed, totals, squares, rate)
     assert rows[0, :2] == pytest.approx(expected)
+    np.testing.assert_array_equal(agreed, rows)
 
 
 @pytest.mark.parametrize("name", [*kernels.AVAILABLE, "mmx"])

@@ -2,6 +2,7 @@
 
 cdef enum:
     JITTER = 10  # times the rate: the squared change that the merge rule always lets through
+    ROWS_AHEAD = 8  # a rank asks for a row this many rows before it needs it
 
 # The brief copies of each row are chained together. A copy is named by its place among those of
 # all workers, counted from 1, so that 0 can end a chain.
@@ -42,14 +43,6 @@ cdef inline void add_changes(
         total[d] = splat(0)
 
 
-def merge_changes(float[:, ::1] rows, float[:, ::1] totals, const float[::1] squares, float rate):
-    """Apply the merge rule to changes summed elsewhere. Rows are laid out as in `Tables`."""
-    cdef Py_ssize_t i, width = rows.shape[1] // LANES
-    with nogil:
-        for i in range(rows.shape[0]):
-            add_changes(<vf*>&rows[i, 0], <vf*>&totals[i, 0], squares[i], rate, 1, width)
-
-
 cdef inline vf count_change(
     vf* total, const vf* row, const vf* copy, const vf* later_row, const vf* later_copy,
     Py_ssize_t width,
@@ -64,6 +57,34 @@ cdef inline vf count_change(
         total[d] += change
         squares += change * change
     return squares
+
+
+def find_changes(
+    const float[:, ::1] table, const uint32_t[::1] rows, const float[:, ::1] agreed,
+    float[:, ::1] changes, float[::1] squares,
+):
+    """For a rank: add to `changes` how far these rows of its table are from the `agreed` ones."""
+    cdef Py_ssize_t i, later, n = rows.shape[0], width = table.shape[1] // LANES
+    with nogil:
+        for i in range(n):
+            later = min(i + ROWS_AHEAD, n - 1)
+            squares[i] = sum_lanes(count_change(
+                <vf*>&changes[i, 0], <const vf*>&agreed[i, 0], <const vf*>&table[rows[i], 0],
+                <const vf*>&agreed[later, 0], <const vf*>&table[rows[later], 0], width,
+            ))
+
+
+def merge_changes(
+    float[:, ::1] table, const uint32_t[::1] rows, float[:, ::1] agreed, float[:, ::1] totals,
+    const float[::1] squares, float rate,
+):
+    """Merge the sums of all ranks' changes into `agreed`, and put the result in the table."""
+    cdef Py_ssize_t i, d, width = table.shape[1] // LANES
+    with nogil:
+        for i in range(rows.shape[0]):
+            add_changes(<vf*>&agreed[i, 0], <vf*>&totals[i, 0], squares[i], rate, 1, width)
+            for d in range(width):
+                (<vf*>&table[rows[i], 0])[d] = (<vf*>&agreed[i, 0])[d]
 
 
 cdef never_inlined merge_lasting(

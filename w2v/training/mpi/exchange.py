@@ -1,64 +1,40 @@
 """Each rank trains its own tables, and the ranks merge their changes: frequent rows often."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from w2v._arrays import Doubles, Int32s, Int64s, row_blocks
+from w2v._arrays import row_blocks
 from w2v._machine import require_memory
 from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
-from w2v.settings import Objective, Settings
-from w2v.training.continuing import counts_below
+from w2v.settings import Settings
+from w2v.training import merging
 from w2v.training.fast import FastEngine
 from w2v.training.kernels import kernel
-from w2v.vectors.context import noise_weights
 
 if TYPE_CHECKING:
     from mpi4py import MPI
 
-# A row that n words of an epoch change is merged sqrt(n * (ranks - 1)) / PATIENCE times in it.
-# The vectors of a corpus shorter than ENOUGH_WORDS are still far from settled, and need more.
-PATIENCE, ENOUGH_WORDS = 4, 8_000_000
 IDS_PER_SPAN = 1 << 16  # for each thread; a long epoch has as many spans as that gives
 SPANS = 256  # of a shorter epoch
 IDS_PER_ROW = 100  # for each thread, in a step: merging the whole tables must cost little beside it
 MESSAGE_BYTES = 1 << 19  # of a block of rows that is merged
 
 
-class Schedule:
-    """Which rows are merged when. An epoch has ``steps`` steps of ``spans`` spans each.
-
-    A row is merged after every span, every second, every fourth, and so on, or once in a step.
+def cut_epoch(n_rows: int, ids: int, least: int, rounds: int, pauses: int) -> tuple[int, int]:
+    """Choose an epoch's steps and a step's spans. Some rows are merged after a span, all after a step.
 
     Args:
-        visits: For each row of the two tables, how many words of an epoch change it.
         ids: How many ids one thread trains in an epoch.
         least: The steps into which the engine alone would cut an epoch.
         rounds: The engine's rounds in an epoch. A span has at least one.
         pauses: The fewest steps.
     """
-
-    def __init__(
-        self, visits: Doubles, ranks: int, ids: int, least: int, rounds: int, pauses: int = 0
-    ) -> None:
-        self.steps = max(1, pauses, min(ids // (IDS_PER_ROW * len(visits)), rounds))
-        most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
-        self.spans: int = 2 ** int(math.log2(max(most // self.steps, 1)))
-        n_tokens = visits[: len(visits) // 2].sum()  # each changes one row of W_in
-        haste = max(1, ENOUGH_WORDS / n_tokens)
-        wanted = np.sqrt(visits * (ranks - 1)) * haste / PATIENCE / self.steps
-        levels = np.round(np.log2(np.clip(wanted, 1, self.spans))).astype(np.int8)
-        levels[visits == 0] = -1
-        self.order = np.argsort(-levels, kind="stable")[: np.count_nonzero(visits)]
-        self._rows = [np.count_nonzero(levels >= level) for level in range(self.spans.bit_length())]
-
-    def rows_after(self, span: int) -> int:
-        """Count the rows, from the start of ``order``, to merge after this span of a step."""
-        period = math.gcd(span + 1, self.spans)
-        return int(self._rows[(self.spans // period).bit_length() - 1])
+    steps = max(1, pauses, min(ids // (IDS_PER_ROW * n_rows), rounds))
+    most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
+    return steps, 2 ** int(math.log2(max(most // steps, 1)))
 
 
 class LinkedEngine:
@@ -78,14 +54,18 @@ class LinkedEngine:
             comm.Bcast(self._rows[rows])
         sizes = comm.allgather((len(corpus.ids) // engine.workers, engine.steps, engine.n_rounds))
         ids, least, rounds = map(max, zip(*sizes, strict=True))  # all ranks need one schedule
-        visits = _visits(corpus.counts, settings, engine.tree)
-        self._schedule = Schedule(visits, comm.size, ids, least, rounds, pauses)
+        self.steps, spans = cut_epoch(len(self._rows), ids, least, rounds, pauses)
+        engine.steps = self.steps * spans
+        visits = np.concatenate(merging.count_visits(corpus.counts, settings, engine.tree))
+        import os
+        wanted = merging.merges_per_epoch(
+            visits, comm.size, corpus.n_tokens, float(os.environ.get("PAT", merging.RANKS_PATIENCE))
+        )
+        self._schedule = merging.Schedule(wanted / engine.steps, spans)
         self._is_changed_outside = pauses > 0
         # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
         # too slowly unless it allows for more, while up to four would only lose analogies by it.
-        self._jitter = min(max(comm.size - 4, 1), 4)
-        self.steps = self._schedule.steps
-        engine.steps = self.steps * self._schedule.spans
+        self._jitter = float(os.environ.get("JIT", min(max(comm.size - 4, 1), 4)))
         order = self._schedule.order
         require_memory(self._rows.nbytes, "a copy of the tables", "start fewer ranks on each host")
         self._agreed = aligned_zeros((len(order), self._rows.shape[1]), np.float32)
@@ -96,7 +76,7 @@ class LinkedEngine:
         return self._engine.has_diverged(epoch_loss)
 
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
-        engine, spans = self._engine, self._schedule.spans
+        engine, spans = self._engine, len(self._schedule.due)
         own_loss, own_samples = 0.0, 0
         if self._is_changed_outside:
             np.take(self._rows, self._schedule.order, 0, self._agreed, "clip")
@@ -104,7 +84,7 @@ class LinkedEngine:
             own_loss, samples = engine.run_step(epoch, span, own_loss)
             own_samples += samples
             rate = self._jitter * engine.rate(epoch + span / engine.steps)
-            self._merge(self._schedule.rows_after(span), rate)
+            self._merge(int(self._schedule.due[span % spans]), rate)
         losses, counts = zip(*self._comm.allgather((own_loss, own_samples)), strict=True)
         return loss + sum(losses), sum(counts)
 
@@ -117,22 +97,7 @@ class LinkedEngine:
             agreed = self._agreed[start : start + len(rows)]
             message = self._message[: agreed.size + len(rows)]
             changes, squares = message[: agreed.size].reshape(agreed.shape), message[agreed.size :]
-            np.take(self._rows, rows, 0, changes, "clip")  # the default mode would copy twice
-            changes -= agreed
-            np.einsum("ij,ij->i", changes, changes, out=squares)
+            kernel.find_changes(self._rows, rows, agreed, changes, squares)
             self._comm.Allreduce(MPI.IN_PLACE, message)
-            kernel.merge_changes(agreed, changes, squares, rate)
-            self._rows[rows] = agreed
-
-
-def _visits(counts: Int64s, settings: Settings, tree: Int32s | None) -> Doubles:
-    """Estimate how many words of an epoch change each row. It is 0 only if none can."""
-    if tree is not None:
-        outputs: NDArray[Any] = counts_below(tree, counts)
-    elif settings.objective == Objective.SOFTMAX:
-        outputs = np.full(len(counts), counts.sum())
-    else:
-        # Noise words change W_out often but by little. All of them count as one pass over the text.
-        noise = noise_weights(counts, settings.noise_exponent)
-        outputs = counts + noise * (counts.sum() / noise.sum())
-    return np.concatenate([counts, outputs]).astype(np.float64)
+            kernel.merge_changes(self._rows, rows, agreed, changes, squares, rate)
+            squares[:] = 0  # the merge has cleared the changes, and the next message starts as zeros
