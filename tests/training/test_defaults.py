@@ -8,6 +8,7 @@ import pytest
 import w2v
 from w2v.cli import main
 from w2v.settings import MODEL, Settings, output_weight
+from w2v.training import defaults
 from w2v.training.plan import complete
 
 BASKETS = np.random.default_rng(0).integers(0, 50, (300, 6)).tolist()
@@ -33,6 +34,26 @@ def test_a_little_more_text_changes_no_default_by_much(mode):
 @pytest.mark.parametrize(("table", "exponent"), [(None, 0.3), ("sum", 0.3), ("input", 0.75)])
 def test_only_the_sum_gets_a_low_noise_exponent(table, exponent):
     assert complete(Settings(table=table), {}, {}, 10**7, 10**5).noise_exponent == exponent
+
+
+def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
+    def changes(n_tokens, **given):
+        return defaults.for_few_epochs(
+            complete(Settings(**given), {}, {}, n_tokens, 10**5), n_tokens
+        )
+
+    rates = [changes(10**7, epochs=epochs)["learning_rate"] for epochs in range(1, 8)]
+    assert rates == sorted(rates, reverse=True)
+    assert rates[1] == 2 * 0.055
+    assert changes(10**7, epochs=1, mode="skip-gram")["learning_rate"] == 0.1
+    assert changes(10**7, epochs=8) == changes(10**9, epochs=1) == {}
+
+
+def test_few_epochs_change_only_the_settings_that_are_left_out():
+    ids = np.random.default_rng(0).integers(0, 5000, (10_000, 20))
+    hurried = w2v.train(ids, epochs=1, window_size=7, embed_dim=4)
+    assert [hurried.config[name] for name in ("window_size", "negative_num")] == [7, 5]
+    assert hurried.config["learning_rate"] == 0.19
 
 
 def test_a_number_as_the_table_weighs_the_output_vectors(tmp_path):

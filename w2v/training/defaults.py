@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v.settings import TABLES, Objective, Settings, output_weight
+from w2v.settings import TABLES, Mode, Objective, Settings, output_weight
 
 Row = tuple[float, ...]
 
@@ -37,7 +37,10 @@ SUBWORD_WINDOW =  (5,    8,    10,   10,   10,    8,    5)
 SUBWORD_RATE =    (0.06, 0.07, 0.07, 0.07, 0.07,  0.06, 0.05)
 SUBWORD_POWER =   (0,    -3,   -3.7, -4.3, -4.3,  -4.3, -4)
 SUBWORD_WEIGHT =  (0,    1.5,  1.5,  1.5,  1.5,   1.5,  0)
+# How far the defaults give way when a caller asks for fewer epochs. A long text has enough in one.
+HURRY =           (0,    1,    1,    1,    1,     0.5,  0)
 # fmt: on
+FEW_EPOCHS, MOST_SKIP_GRAM_RATE = 3, 0.1
 SUBWORDS = 3, 6
 INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
 # A short document's row takes few steps in an epoch, and so needs long ones.
@@ -54,6 +57,35 @@ def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
         window, rows = round(_at(n_tokens, SUBWORD_WINDOW)), (SUBWORD_POWER, SUBWORD_WEIGHT)
         return _word2vec(fixed, n_tokens, vocab_size, window, negatives, SUBWORD_RATE, *rows)
     return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
+
+
+def for_few_epochs(usual: Settings, n_tokens: int) -> dict[str, Any]:
+    """What to change in ``usual`` if its epochs are fewer than the defaults were chosen for.
+
+    The steps must be longer. And wide windows, many negatives and thinned-out text pay off only
+    over many epochs, so by FEW_EPOCHS those have slid to the customary settings.
+    """
+    enough, hurry = _at(n_tokens, LEAST_EPOCHS), _at(n_tokens, HURRY)
+    rate = usual.learning_rate * max(enough / usual.epochs, 1) ** (hurry / 2)
+    if usual.mode == Mode.SKIP_GRAM:
+        rate = min(rate, MOST_SKIP_GRAM_RATE)
+    share = hurry * float(np.interp(usual.epochs, (FEW_EPOCHS, round(enough)), (1, 0)))
+    if not share:
+        return {}
+
+    def slide(start: float, end: float) -> float:
+        return start + share * (end - start)
+
+    changes: dict[str, Any] = {"learning_rate": round(rate, 3)}
+    if usual.subwords:  # its other defaults hold spelling and meaning in balance
+        return changes
+    if 0 < usual.subsample < 1e-3:
+        changes["subsample"] = float(f"{10 ** slide(math.log10(usual.subsample), -3):.2g}")
+    return changes | {
+        "window_size": round(slide(usual.window_size, 5)),
+        "negative_num": round(slide(usual.negative_num, 5)),
+        "noise_exponent": round(slide(usual.noise_exponent, INPUT_EXPONENT), 2),
+    }
 
 
 def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:

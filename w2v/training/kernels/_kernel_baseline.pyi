@@ -48,7 +48,12 @@ def find_changes(
     table: Floats, rows: NDArray[np.uint32], agreed: Floats, changes: Floats, squares: Floats
 ) -> None: ...
 def merge_changes(
-    table: Floats, rows: NDArray[np.uint32], agreed: Floats, totals: Floats, squares: Floats, rate: float
+    table: Floats,
+    rows: NDArray[np.uint32],
+    agreed: Floats,
+    totals: Floats,
+    squares: Floats,
+    rate: float,
 ) -> None: ...
 def sum_of_squares(table: Floats) -> float: ...
 def train_glove(

@@ -24,7 +24,9 @@ MESSAGE_BYTES = 1 << 19  # of a block of rows that is merged
 
 
 def cut_epoch(n_rows: int, ids: int, least: int, rounds: int, pauses: int) -> tuple[int, int]:
-    """Choose an epoch's steps and a step's spans. Some rows are merged after a span, all after a step.
+    """Choose an epoch's steps and a step's spans.
+
+    Some rows are merged after each span, and all after each step.
 
     Args:
         ids: How many ids one thread trains in an epoch.
@@ -57,15 +59,14 @@ class LinkedEngine:
         self.steps, spans = cut_epoch(len(self._rows), ids, least, rounds, pauses)
         engine.steps = self.steps * spans
         visits = np.concatenate(merging.count_visits(corpus.counts, settings, engine.tree))
-        import os
         wanted = merging.merges_per_epoch(
-            visits, comm.size, corpus.n_tokens, float(os.environ.get("PAT", merging.RANKS_PATIENCE))
+            visits, comm.size, corpus.n_tokens, merging.RANKS_PATIENCE
         )
         self._schedule = merging.Schedule(wanted / engine.steps, spans)
         self._is_changed_outside = pauses > 0
         # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
         # too slowly unless it allows for more, while up to four would only lose analogies by it.
-        self._jitter = float(os.environ.get("JIT", min(max(comm.size - 4, 1), 4)))
+        self._jitter = min(max(comm.size - 4, 1), 4)
         order = self._schedule.order
         require_memory(self._rows.nbytes, "a copy of the tables", "start fewer ranks on each host")
         self._agreed = aligned_zeros((len(order), self._rows.shape[1]), np.float32)
@@ -100,4 +101,6 @@ class LinkedEngine:
             kernel.find_changes(self._rows, rows, agreed, changes, squares)
             self._comm.Allreduce(MPI.IN_PLACE, message)
             kernel.merge_changes(self._rows, rows, agreed, changes, squares, rate)
-            squares[:] = 0  # the merge has cleared the changes, and the next message starts as zeros
+            squares[:] = (
+                0  # the merge has cleared the changes, and the next message starts as zeros
+            )
