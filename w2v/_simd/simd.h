@@ -188,6 +188,29 @@ static inline uint32_t above(vf x, float floor) {
 #endif
 }
 
+/* Counters that threads share. All threads see these operations in one order. An addition returns
+ * the sum. A swap reads first, since even one that fails would take the cache line from others. */
+#ifdef _MSC_VER
+#include <intrin.h>
+#define atomic_read(p) _InterlockedOr64(p, 0)
+#define atomic_add(p, n) (_InterlockedExchangeAdd64(p, n) + (n))
+#define SWAP_IF(p, old, new) (_InterlockedCompareExchange64(p, new, old) == (old))
+#else
+#define atomic_read(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
+#define atomic_add(p, n) __atomic_add_fetch(p, n, __ATOMIC_SEQ_CST)
+#define SWAP_IF(p, old, new) __sync_bool_compare_and_swap(p, old, new)
+#endif
+#define atomic_swap_if(p, old, new) (atomic_read(p) == (old) && SWAP_IF(p, old, new))
+
+/* Idle for some 20 ns, which leaves the core to its other thread. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define relax() __builtin_ia32_pause()
+#elif defined(__GNUC__) && defined(__aarch64__)
+#define relax() __asm__ volatile("isb")
+#else
+#define relax() ((void)0)
+#endif
+
 /* Whether the CPU, and the system, can run what setup.py's flags emit. */
 #if defined(__GNUC__) && defined(__x86_64__)
 #define CPU(feature) (__builtin_cpu_supports(feature) != 0)

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -29,6 +29,10 @@ cdef extern from "simd.h" nogil:
     vi splat_int(int32_t x)
     vf to_floats(vi x)
     uint32_t above(vf x, float floor)
+    int64_t atomic_read(int64_t* counter)
+    int64_t atomic_add(int64_t* counter, int64_t n)
+    bint atomic_swap_if(int64_t* counter, int64_t old, int64_t new)
+    void relax()
     bint has_avx2()
     bint has_avx512()
     bint has_vnni()

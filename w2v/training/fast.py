@@ -231,7 +231,8 @@ class FastEngine:
         """
         peak = self._peak()
         wild = epoch_loss > 2 * self._untrained_loss or peak > MAX_ENTRY
-        return (wild and peak > 2 * (self._starting_peak or 0)) or not self.tables.is_finite()
+        is_finite = self.tables.is_finite(min(self.workers, usable_cores()))
+        return (wild and peak > 2 * (self._starting_peak or 0)) or not is_finite
 
     def _peak(self) -> float:
         """The largest entry in the rows of the watched words."""

@@ -10,6 +10,8 @@ from w2v._machine import parallel_map, require_memory
 from w2v._simd.memory import CACHE_LINE, aligned_zeros
 from w2v.training.kernels import _sampler, kernel
 
+CHECKED_AT_ONCE = 1 << 25  # bytes; fewer are read before a thread could start
+
 
 class Tables:
     """``rows`` holds ``input`` (W_in) and then ``output`` (W_out), each row padded with zeros.
@@ -58,9 +60,10 @@ class Tables:
         for rows in row_blocks(words):
             words[rows] *= factors[rows, None]
 
-    def is_finite(self) -> bool:
-        blocks = row_blocks(self.rows)
-        return all(math.isfinite(kernel.sum_of_squares(self.rows[rows])) for rows in blocks)
+    def is_finite(self, threads: int = 1) -> bool:
+        blocks = np.array_split(self.rows, max(1, self.rows.nbytes // CHECKED_AT_ONCE))
+        sums = parallel_map(kernel.sum_of_squares, blocks, min(threads, len(blocks)))
+        return all(map(math.isfinite, sums))
 
     def unpadded(self, *, keep: bool) -> tuple[Floats, Floats]:
         """Return W_in and W_out as plain matrices: copies if ``keep``, else in ``rows``' place."""

@@ -1,27 +1,19 @@
-"""Hands out tasks to threads, thousands of times a second and without the GIL."""
+"""Hands out tasks to threads, thousands of times a second and without the GIL.
+
+It takes no lock to do so, since with many cores they would spend much of a round queueing for it.
+"""
 
 cimport cython
 from cpython.pythread cimport (
-    NOWAIT_LOCK, WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
+    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
     PyThread_release_lock,
 )
 from libc.stdlib cimport calloc, free
 
+from w2v._simd.simd cimport atomic_add, atomic_read, atomic_swap_if, relax
+
 cdef enum:
-    SPINS = 5000  # some 150 microseconds: waking a sleeping thread costs more than most waits
-
-
-cdef void take(PyThread_type_lock lock) noexcept nogil:
-    cdef int tries = 0
-    while not PyThread_acquire_lock(lock, NOWAIT_LOCK if tries < SPINS else WAIT_LOCK):
-        tries += 1
-
-
-cdef PyThread_type_lock new_lock() except NULL:
-    cdef PyThread_type_lock lock = PyThread_allocate_lock()
-    if not lock:
-        raise MemoryError
-    return lock
+    SPINS = 8000  # some 150 microseconds: waking a sleeping thread costs more than most waits
 
 
 @cython.final
@@ -34,61 +26,60 @@ cdef class Phases:
     """
 
     def __cinit__(self, int64_t n_phases, int n_tasks, int n_threads):
-        self.claimed = <int64_t*>calloc(n_tasks, sizeof(int64_t))
-        self.waiting = <bint*>calloc(n_threads, sizeof(bint))
+        self.counters = <Counter*>calloc(2 + n_tasks + n_threads, sizeof(Counter))
         self.gates = <PyThread_type_lock*>calloc(n_threads, sizeof(PyThread_type_lock))
-        if not (self.claimed and self.waiting and self.gates):
+        if not (self.counters and self.gates):
             raise MemoryError
-        self.n_phases = n_phases
-        self.n_tasks = self.unfinished = self.unclaimed = n_tasks
-        self.mutex = new_lock()
+        self.phase, self.finished = self.counters, self.counters + 1
+        self.claimed, self.asleep = self.counters + 2, self.counters + 2 + n_tasks
+        self.n_phases, self.n_tasks = n_phases, n_tasks
         while self.n_threads < n_threads:
-            self.gates[self.n_threads] = new_lock()
-            take(self.gates[self.n_threads])
+            self.gates[self.n_threads] = PyThread_allocate_lock()
+            if not self.gates[self.n_threads]:
+                raise MemoryError
+            PyThread_acquire_lock(self.gates[self.n_threads], WAIT_LOCK)
             self.n_threads += 1
 
     def __dealloc__(self):
         for thread in range(self.n_threads):
             PyThread_free_lock(self.gates[thread])
-        if self.mutex:
-            PyThread_free_lock(self.mutex)
-        free(self.claimed)
-        free(self.waiting)
+        free(self.counters)
         free(self.gates)
 
     def cancel(self):
         """Hand out no more tasks."""
-        take(self.mutex)
         self.advance(self.n_phases)
-        PyThread_release_lock(self.mutex)
 
-    cdef void advance(self, int64_t phase) noexcept nogil:
+    cdef void advance(self, int64_t by) noexcept nogil:
         cdef int thread
-        self.phase = phase
-        self.unfinished = self.unclaimed = self.n_tasks
+        atomic_add(&self.phase.value, by)
         for thread in range(self.n_threads):
-            if self.waiting[thread]:
-                self.waiting[thread] = False
+            if atomic_swap_if(&self.asleep[thread].value, 1, 0):
                 PyThread_release_lock(self.gates[thread])
+
+    cdef void wait(self, int thread, int64_t phase) noexcept nogil:
+        """Return when `phase` is over, or sooner if woken by the end of an earlier one."""
+        cdef int64_t* asleep = &self.asleep[thread].value
+        for _ in range(SPINS):
+            if atomic_read(&self.phase.value) != phase:
+                return
+            relax()
+        atomic_add(asleep, 1)
+        # The phase may have ended just now. If its ender saw the mark, it opens the gate anyway.
+        if atomic_read(&self.phase.value) == phase or not atomic_swap_if(asleep, 1, 0):
+            PyThread_acquire_lock(self.gates[thread], WAIT_LOCK)
 
     cdef bint next(self, int thread, Task* task) noexcept nogil:
         """Report `task` as finished and wait for another. Returns False after the last."""
-        take(self.mutex)
-        if task.index >= 0 and self.phase < self.n_phases:
-            self.unfinished -= 1
-            if self.unfinished == 0:
-                self.advance(self.phase + 1)
-        while self.unclaimed == 0:
-            self.waiting[thread] = True
-            PyThread_release_lock(self.mutex)
-            take(self.gates[thread])
-            take(self.mutex)
-        task.phase = self.phase
-        if task.phase < self.n_phases:
-            task.index = thread * self.n_tasks // self.n_threads
-            while self.claimed[task.index] > task.phase:
-                task.index = (task.index + 1) % self.n_tasks
-            self.claimed[task.index] += 1
-            self.unclaimed -= 1
-        PyThread_release_lock(self.mutex)
-        return task.phase < self.n_phases
+        cdef int i, own = thread * self.n_tasks // self.n_threads
+        if task.index >= 0 and atomic_add(&self.finished.value, 1) % self.n_tasks == 0:
+            self.advance(1)
+        while True:
+            task.phase = atomic_read(&self.phase.value)
+            if task.phase >= self.n_phases:
+                return False
+            for i in range(self.n_tasks):
+                task.index = (own + i) % self.n_tasks
+                if atomic_swap_if(&self.claimed[task.index].value, task.phase, task.phase + 1):
+                    return True
+            self.wait(thread, task.phase)
