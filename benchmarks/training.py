@@ -65,7 +65,8 @@ def commands(case: str, args: argparse.Namespace, seed: int, output: Path) -> di
         return train + flags, environment
 
     if case == "defaults":
-        return {"gensim skip-gram": gensim(sg=1), "w2v": w2v({}), "gensim CBOW": gensim()}
+        trainers = {"gensim skip-gram": gensim(sg=1), "w2v": w2v({}), "gensim CBOW": gensim()}
+        return trainers | {f"w2v, epochs={n}": w2v({}, epochs=n) for n in args.also_epochs}
     ours, theirs = settings(*CASES[case])
     trainers = {"gensim": gensim(**theirs), "w2v": w2v({}, **ours)}
     if args.peer and case == "skip-gram":
@@ -90,7 +91,8 @@ def measure(command: list, environment: dict, output: Path) -> tuple[float, ...]
     # A child's peak memory starts from its parent's, so this process has to stay small.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         scores = pool.submit(score, output).result()
-    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), *scores
+    memory = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return seconds, usage.ru_utime + usage.ru_stime, memory, *scores
 
 
 def main() -> None:
@@ -105,10 +107,13 @@ def main() -> None:
     parser.add_argument("--peer", help="a skip-gram command with {corpus} and {output} in it")
     parser.add_argument("--simd", nargs="*", default=[], help="also force these instruction sets")
     parser.add_argument("--also-threads", nargs="*", type=int, default=[], metavar="N")
+    parser.add_argument("--also-epochs", nargs="*", type=int, default=[], help="with the defaults")
     args = parser.parse_args()
 
-    print("| Case | Trainer | Runs | Time | Speed | Memory | WS-353 | SimLex | Analogies |")
-    print("|---|---|" + "---:|" * 7)
+    print(
+        "| Case | Trainer | Runs | Time | Speed | Processor | Memory | WS-353 | SimLex | Analogies |"
+    )
+    print("|---|---|" + "---:|" * 8)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "vectors.bin")
         for case in args.cases:
@@ -119,11 +124,12 @@ def main() -> None:
                         runs[name].append(measure(*command, output))
             first = next(iter(runs.values()))
             for name, results in runs.items():
-                seconds, memory, *scores = zip(*results, strict=True)
+                seconds, processor, memory, *scores = zip(*results, strict=True)
                 # Each run is set against the first trainer's run nearest to it in time.
                 speed = median(first[min(i, len(first) - 1)][0] / s for i, s in enumerate(seconds))
                 cells = [case, name, len(results), f"{median(seconds):.2f} s", f"{speed:.1f}x"]
-                cells += [f"{median(memory):.0f} MB", *(f"{mean(s):.3f}" for s in scores)]
+                cells += [f"{median(processor):.2f} s", f"{median(memory):.0f} MB"]
+                cells += [f"{mean(s):.3f}" for s in scores]
                 print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

@@ -65,6 +65,8 @@ def for_few_epochs(usual: Settings, n_tokens: int) -> dict[str, Any]:
     The steps must be longer. And wide windows, many negatives and thinned-out text pay off only
     over many epochs, so by FEW_EPOCHS those have slid to the customary settings.
     """
+    if usual.objective != Objective.NEGATIVE_SAMPLING:
+        return {}
     enough, hurry = _at(n_tokens, LEAST_EPOCHS), _at(n_tokens, HURRY)
     rate = usual.learning_rate * max(enough / usual.epochs, 1) ** (hurry / 2)
     if usual.mode == Mode.SKIP_GRAM:

@@ -16,7 +16,7 @@ from w2v.data.rules import TextRules
 from w2v.data.sources import Source
 from w2v.formats import targets
 from w2v.formats.locks import claim
-from w2v.settings import DECLARED, MODEL, TEXT, Objective, Objective, Settings, output_weight
+from w2v.settings import DECLARED, MODEL, TEXT, Objective, Settings, output_weight
 from w2v.training import defaults
 from w2v.training.continuing import starting_point
 from w2v.training.methods import METHODS
@@ -116,15 +116,18 @@ class Plan:
 
     def settings_for(self, corpus: Corpus) -> Settings:
         n_tokens = corpus.n_tokens + (self.start.n_tokens if self.start else 0)
-        suggested = (self.source.tuned(n_tokens) if self._is_own_task else {}) | self._suggested
+        tuned = self.source.tuned(n_tokens) if self._is_own_task else {}
         if self.method.has_documents:
             n_documents = len(corpus.ids) - corpus.n_tokens
-            suggested = defaults.for_documents(corpus.n_tokens / n_documents) | suggested
-        settings = complete(self.given, self._old, suggested, n_tokens, len(corpus.words))
-        is_tuned = self.method.predicts and settings.objective == Objective.NEGATIVE_SAMPLING
-        if self.given.epochs and is_tuned and not (suggested or self.start):
-            suggested = defaults.for_few_epochs(settings, n_tokens)
+            tuned = defaults.for_documents(corpus.n_tokens / n_documents) | tuned
+
+        def completed(tuned: dict[str, Any]) -> Settings:
+            suggested = tuned | self._suggested
             return complete(self.given, self._old, suggested, n_tokens, len(corpus.words))
+
+        settings = completed(tuned)
+        if self.given.epochs and not (tuned or self.start):
+            return completed(defaults.for_few_epochs(settings, n_tokens))
         if self.given.epochs or self._suggested.get("epochs"):
             return settings
         # An update gets the epochs of all the text so far. A few lines get as little as half of
