@@ -110,10 +110,9 @@ def main() -> None:
     parser.add_argument("--also-epochs", nargs="*", type=int, default=[], help="with the defaults")
     args = parser.parse_args()
 
-    print(
-        "| Case | Trainer | Runs | Time | Speed | Processor | Memory | WS-353 | SimLex | Analogies |"
-    )
-    print("|---|---|" + "---:|" * 8)
+    columns = "Runs", "Time", "Speed", "Processor", "Memory", "WS-353", "SimLex", "Analogies"
+    print("| Case | Trainer |", " | ".join(columns), "|")
+    print("|---|---|" + "---:|" * len(columns))
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "vectors.bin")
         for case in args.cases:
