@@ -26,6 +26,7 @@ def model(run):
         ("t.txt", b"\na\ncat\n\n \nthe dog\n\n", "--unit paragraph", ["a cat", "the dog"]),
         ("t.csv", 'n,t\n1,"a\ncat"\n2,\n3,the dog\n4,café\n'.encode(), "--column t", TEXTS),
         ("t.csv", 't\na cat\n""\nthe dog\ncafé\n'.encode(), "--column t", TEXTS),
+        ("t.csv", "n,t\n1,a cat\n,\n\n3,the dog\n4,café\n\n".encode(), "--column t", TEXTS),
         ("t.jsonl", b'{"t":["a","cat"]}\n{"t":null}\n{"t":"the dog"}\n', "--column t", TEXTS[:3]),
     ],
 )
@@ -37,14 +38,27 @@ def test_a_row_for_each_text(run, model, name, content, flags, texts):
     assert w2v.load("rows.w2v") == w2v.WordVectors(range(len(texts)), model.embed(texts))
 
 
-def test_a_damaged_line_stops_it_unless_it_may_be_skipped(run, model):
-    Path("t.txt").write_bytes(b"a cat\ncaf\xe9\nthe dog\n")
-    assert run("embed", "m.w2v", "t.txt", "-o", "rows.npy")[0] == 1
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "texts"),
+    [
+        ("t.txt", b"a cat\ncaf\xe9\nthe dog\n", "", TEXTS[:3]),
+        ("t.txt", b"a cat\rcaf\xe9\rthe dog\r", "", TEXTS[:3]),
+        ("t.txt", b"a cat\ncaf\xe9", "", TEXTS[:2]),
+        ("t.txt", b"a\ncaf\xe9\ncat\n", "--unit paragraph", TEXTS[:1]),
+        ("t.csv", b"n,t\n1,a cat\n2,caf\xe9\n3,the dog\n", "--column t", TEXTS[:3]),
+        ("t.csv", b"n,t\n1,a cat\n2,a, dog\n3,the dog\n", "--column t", TEXTS[:3]),
+        ("t.csv", b'n,t\n1,a cat\n2,"a" dog\n3,the dog\n', "--column t", TEXTS[:3]),
+        ("t.jsonl", b'{"t":"a cat"}\n{"t":"a\n{"t":"the dog"}\n', "--column t", TEXTS[:3]),
+        ("t.jsonl", b'{"t":"a cat"}\n{"t":7}\n{"t":"the dog"}\n', "--column t", TEXTS[:3]),
+    ],
+)
+def test_a_damaged_line_stops_it_or_else_keeps_its_row(run, model, name, content, flags, texts):
+    Path(name).write_bytes(content)
+    command = "embed", "m.w2v", name, "-o", "rows.npy", *flags.split()
+    assert run(*command)[0] == 1
     assert not Path("rows.npy").exists()
-    assert (
-        "skipped 1 bad" in run("embed", "m.w2v", "t.txt", "-o", "rows.npy", "--skip-bad-lines")[2]
-    )
-    assert np.array_equal(np.load("rows.npy"), model.embed(["a cat", "the dog"]))
+    assert "skipped 1 bad" in run(*command, "--skip-bad-lines")[2]
+    assert np.array_equal(np.load("rows.npy"), model.embed(texts))
 
 
 def test_whole_files_are_keyed_by_their_names(run, model):
@@ -54,7 +68,7 @@ def test_whole_files_are_keyed_by_their_names(run, model):
         path.write_text(text.replace(" ", "\n"), encoding="utf-8")
     assert run("embed", "m.w2v", "texts", "--unit", "file", "-o", "rows.bin")[0] == 0
     assert w2v.load("rows.bin") == w2v.WordVectors(map(str, paths), model.embed(TEXTS))
-    assert np.array_equal(model.embed(paths[::-1], unit="file"), model.embed(TEXTS[::-1]))
+    assert np.array_equal(model.embed(reversed(paths), unit="file"), model.embed(TEXTS[::-1]))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""The texts in files, one by one, for ``embed``. Unlike a corpus, they include the empty ones."""
+"""The texts in files, one by one, for ``embed``. Unlike a corpus, they include the empty ones.
+
+A skipped line is an empty text too, so that the rows after it still match their lines.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -15,8 +18,6 @@ class Documents(Files):
     ``config`` is the model's. A doc2vec model's ``unit`` applies unless another is given.
     """
 
-    keeps_empty_cells = True
-
     def __init__(self, paths: Sequence[Any], config: Mapping[str, Any], **reading: object) -> None:
         settings = Settings(**reading)
         if not (settings.unit or settings.column) and config.get("mode") == "doc2vec":
@@ -26,6 +27,8 @@ class Documents(Files):
 
     def __iter__(self) -> Iterator[Any]:
         for file in self.files:
+            # A blank in place of a skipped line would cut a paragraph in two.
+            file.keeps_places = self._settings.unit != "paragraph"
             yield from self._read(file, self._units)
         self._report()
 

@@ -115,6 +115,7 @@ class TextFile:
     """
 
     span: range | None = None  # the bytes to read, if only part of a file that ``can_be_cut``
+    keeps_places = False  # whether an empty cell or a skipped line is given, as an empty text
     kind, suffix = kinds.TEXT, ""
     _text: TextIOWrapper
     n_skipped, first_skipped = 0, ""
@@ -219,10 +220,11 @@ class TextFile:
                 block = unescape(_DOC_TAG.sub("", block))
             if BAD_BYTE in block:
                 lines = list(StringIO(block, newline=""))
-                for line in lines:
+                for at, line in enumerate(lines):
                     if BAD_BYTE in line:
                         self.bad_line(f"not {self.encoding}: {to_utf8(line[:40]).decode()!r}")
-                block = "".join(line for line in lines if BAD_BYTE not in line)
+                        lines[at] = " \n" if self.keeps_places else ""
+                block = "".join(lines)
             yield block
 
     def bad_line(self, problem: str, number: int | None = None, count: int = 1) -> None:

@@ -53,7 +53,6 @@ class Files(Source):
     """Files, folders and standard input, as plain text or as one column of tables."""
 
     defaults = _TEXT_DEFAULTS
-    keeps_empty_cells = False
 
     def __init__(self, paths: Sequence[Any], settings: Settings) -> None:
         if settings.column is not None:
@@ -98,7 +97,7 @@ class Files(Source):
                 else:
                     from w2v.data.tables import read_column
 
-                    yield from read_column(file, column, self.keeps_empty_cells)
+                    yield from read_column(file, column)
         except WrongKind as error:
             if not is_found:
                 raise

@@ -102,7 +102,7 @@ def read_rows(
             used.clear()
 
 
-def read_column(file: TextFile, column: str | None, keep_empty: bool = False) -> Iterator[Any]:
+def read_column(file: TextFile, column: str | None) -> Iterator[Any]:
     """Yield the column's cells. With no column, raise an error listing them."""
     try:
         if column is None:
@@ -110,12 +110,13 @@ def read_column(file: TextFile, column: str | None, keep_empty: bool = False) ->
         for cells, *lines in read_batches(file, [column], quickly=False):
             for at, cell in enumerate(cells if isinstance(cells, list) else cells.to_pylist()):
                 if isinstance(cell, str | list):
-                    if cell or keep_empty:
+                    if cell or file.keeps_places:
                         yield cell
-                elif cell is not None and cell == cell:  # pandas' missing values come out as NaN
+                    continue
+                if cell is not None and cell == cell:  # pandas' missing values come out as NaN
                     problem = f"{column!r} is {cell!r:.40}, not text or a list of tokens"
                     file.bad_line(problem, lines[0][at] if lines else None)
-                elif keep_empty:
+                if file.keeps_places:
                     yield ""
     except NoColumn as error:
         message = f"{error.problem}; choose one with column= (--column): {error.listed}"
@@ -246,6 +247,8 @@ def _json_objects(file: TextFile, blocks: Iterable[str]) -> Iterator[tuple[Any, 
             elif not line.isspace():
                 why = f" ({record.msg})" if isinstance(record, json.JSONDecodeError) else ""
                 file.bad_line(f"not a JSON object{why}, as each line of JSON Lines must be", at)
+                if file.keeps_places:
+                    records[at] = {}
         yield records.values(), list(records)
 
 
@@ -355,14 +358,20 @@ class Body:
                 file.bad_line(f"not {file.encoding} text", number)
             elif width == 1:
                 yield [delimiter.join(row)]
+                continue
             elif len(row) > width and _filled_width(row) > width:
                 file.bad_line(
                     f"{len(row)} cells under a header of {width}; "
                     f"a cell that holds {delimiter!r} must be in quotes",
                     number,
                 )
-            elif row != names and any(row):  # joined files repeat their header
+            elif row == names or (len(row) < 2 and not any(row)):
+                continue  # joined files repeat their header, and a blank line is no row
+            elif any(row):
                 if len(row) < needed and _filled_width(row):
                     self._n_short += 1
                     self._first_short = self._first_short or number
                 yield row
+                continue
+            if file.keeps_places:  # of a row that was skipped, or has only empty cells
+                yield []
