@@ -8,6 +8,7 @@ from w2v.data.rules import TextRules
 from w2v.formats import Record
 from w2v.formats.ngrams import Ngrams
 from w2v.vectors import embedding
+from w2v.vectors.texts import batches
 
 RNG = np.random.default_rng(0)
 WORDS = [f"w{row}" for row in range(700)]
@@ -48,10 +49,17 @@ def test_a_row_has_the_same_bits_in_any_company(skewed):
 
 
 def test_the_whitening_makes_no_rounding_error(skewed):
-    rows = embedding._on_grid(unit(skewed.matrix), embedding.MEAN_STEP)
+    rows, _ = skewed._embedder._means(TEXTS)
     whitening = skewed._embedder._whitening
     exact = (rows * 2**26).astype(np.int64) @ (whitening * 2**26).astype(np.int64)
     assert np.array_equal((rows @ whitening * 2**52).astype(np.int64), exact)
+
+
+def test_long_texts_are_not_all_held_at_once(skewed, monkeypatch):
+    expected = skewed.embed(TEXTS), skewed.mean_vectors(TEXTS)
+    monkeypatch.setattr("w2v.vectors.texts.BATCH_LENGTH", 50)
+    assert max(sum(map(len, batch)) for batch in batches(TEXTS)) < 80
+    assert np.array_equal((skewed.embed(TEXTS), skewed.mean_vectors(TEXTS)), expected)
 
 
 def test_empty_texts_keep_their_places(skewed):

@@ -1,7 +1,16 @@
-from w2v._arrays import Floats, Int64s
+from w2v._arrays import Doubles, Floats, Int64s
 
 def unit(vectors: Floats) -> Floats: ...
 def cosine(x: Floats, y: Floats) -> float: ...
 def mean_rows(
     matrix: Floats, rows: Int64s, lengths: Int64s, to_unit: bool, out: Floats
+) -> tuple[list[int], bool]: ...
+def centred_means(
+    matrix: Floats,
+    rows: Int64s,
+    lengths: Int64s,
+    weights: Floats,
+    centre: Floats,
+    step: float,
+    out: Doubles,
 ) -> tuple[list[int], bool]: ...

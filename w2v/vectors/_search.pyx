@@ -1,4 +1,4 @@
-"""The small loops of a query: directions, exact cosines and row means.
+"""The small loops of a query: directions, exact cosines, and the means of texts.
 
 The callers check every shape and row number.
 """
@@ -55,6 +55,45 @@ def mean_rows(
             out[t, i] = <float>(weight * total[i])
             finite &= isfinite(out[t, i]) != 0
         if not known:
+            empty.append(t)
+        start += lengths[t]
+    return empty, finite
+
+
+def centred_means(
+    const float[:, ::1] matrix, const int64_t[::1] rows, const int64_t[::1] lengths,
+    const float[::1] weights, const float[::1] centre, double step, double[:, ::1] out,
+):
+    """Do as ``mean_rows``, but sum ``weights[row] * (the row's direction - centre)``.
+
+    Zero rows are skipped too. Each sum is scaled to length 1, and rounded to multiples of ``step``.
+    """
+    cdef Py_ssize_t t, i, at, start = 0, dim = matrix.shape[1]
+    cdef const float* vector
+    cdef double* total
+    cdef double scale, mass, square
+    # A sum this large has no finer bits than `step`, so adding it and taking it away rounds.
+    cdef double rounder = step * 3 * 2.0**51
+    cdef bint finite = True
+    empty = []
+    for t in range(lengths.shape[0]):
+        total, mass, square = &out[t, 0], 0, 0
+        out[t, :] = 0
+        for at in range(start, start + lengths[t]):
+            if rows[at] >= 0:
+                vector = &matrix[rows[at], 0]
+                scale = weights[rows[at]] * inverse_length(vector, dim)
+                mass += weights[rows[at]] if scale != 0 else 0
+                for i in range(dim):
+                    total[i] += scale * vector[i]
+        for i in range(dim):
+            total[i] -= mass * centre[i]
+            square += total[i] * total[i]
+        scale = 1 / sqrt(square) if square != 0 else 0
+        for i in range(dim):
+            total[i] = (scale * total[i] + rounder) - rounder
+        finite &= isfinite(square) != 0
+        if mass == 0:
             empty.append(t)
         start += lengths[t]
     return empty, finite

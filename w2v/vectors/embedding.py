@@ -12,11 +12,10 @@ import numpy as np
 from w2v._arrays import Doubles, Floats
 from w2v._machine import require_memory
 from w2v._warnings import warn
-from w2v.data._lexicon import Lexicon
 from w2v.vectors import _search
 from w2v.vectors.search import Search
 from w2v.vectors.subwords import word_vectors
-from w2v.vectors.texts import BATCH, Text, words_of
+from w2v.vectors.texts import Text, batches, words_of
 from w2v.vectors.vocabulary import Key, Vocabulary
 
 # A word with this share of the training text has half the weight of a rare one. In doc2vec,
@@ -47,7 +46,9 @@ class Embedder:
         """Find the mean of the words, each by its ``mass``, and their covariance to the -1/2."""
         places = (np.arange(DRAWS if len(mass) else 0) + 0.5) * (mass.sum() / DRAWS)
         rows, draws = np.unique(np.searchsorted(mass.cumsum(), places), return_counts=True)
-        words = self._directions(self._search.stored[rows.tolist()]).astype(np.float64)
+        words = _search.unit(self._search.stored[rows.tolist()]).astype(np.float64)
+        if not np.isfinite(words.sum()):
+            self._search.check()
         draws *= words.any(axis=1)
         if np.count_nonzero(draws) < 2:  # centring would leave nothing
             return np.zeros(dim, np.float32), np.eye(dim)
@@ -60,18 +61,19 @@ class Embedder:
         floor = (LEAST_VARIANCE + dim * np.square(shares).sum()) * variances.mean() + 1e-30
         factors = np.sqrt(floor / (variances.clip(0) + floor))
         # Turning back from the axes keeps the texts in the same space as the words.
-        return centre.astype(np.float32), _on_grid((axes * factors) @ axes.T, WHITENING_STEP)
+        whitening = (axes * factors) @ axes.T
+        return centre.astype(np.float32), np.rint(whitening / WHITENING_STEP) * WHITENING_STEP
 
     def embed(self, texts: Iterable[Text]) -> Floats:
         """See ``WordVectors.embed``."""
-        texts, result, n_texts = iter(texts), bytearray(), 0
+        result, n_texts = bytearray(), 0
         n_unknown, first_unknown = 0, ""
-        while batch := list(islice(texts, BATCH)):
+        for batch in batches(texts):
             words = words_of(self._vocabulary, batch, n_texts)
             means, empty = self._means(words)
             # The product is exact, so a row gets the same bits however BLAS divides the work.
-            whitened = _on_grid(_search.unit(means), MEAN_STEP) @ self._whitening
-            result += _search.unit(whitened.astype(np.float32)).data
+            whitened = means.dot(self._whitening).astype(np.float32)
+            result += _search.unit(whitened).data
             if unknown := [at for at in empty if words[at]]:
                 n_unknown, at = n_unknown + len(unknown), unknown[0]
                 first_unknown = first_unknown or f"text {n_texts + at}: {batch[at]!r:.60}"
@@ -83,29 +85,21 @@ class Embedder:
             )
         return np.frombuffer(result, np.float32).reshape(n_texts, len(self._centre))
 
-    def _means(self, texts: list[Sequence[Key]]) -> tuple[Floats, list[int]]:
-        """Return each text's centred, weighted mean, and which texts have no known word."""
-        lexicon = Lexicon()  # numbers the distinct words, so that each is prepared only once
-        ids = lexicon.encode(chain.from_iterable(texts))
-        words = lexicon.keys(np.arange(len(lexicon), dtype=np.int32))
+    def _means(self, texts: list[Sequence[Key]]) -> tuple[Doubles, list[int]]:
+        """Return the direction of each text's centred mean, and which texts have no known word."""
+        words, weights = list(chain.from_iterable(texts)), self._weights
         table, rows = word_vectors(self._vocabulary, self._search, words)
-        known = np.flatnonzero(rows >= 0)
-        vectors = self._directions(table[rows[known]])
         if self._vocabulary.ngrams:  # the table is then not the vocabulary's
-            rows = np.array(self._vocabulary.match_all(words), np.int64)
-        places = np.full(len(words), -1)
-        places[known] = np.where(vectors.any(axis=1), np.arange(len(known)), -1)
-        vectors -= self._centre
-        vectors *= self._weights[rows[known], None]
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        means = np.empty((len(texts), len(self._centre)), np.float32)
-        return means, _search.mean_rows(vectors, places[ids], lengths, False, means)[0]
-
-    def _directions(self, vectors: Floats) -> Floats:
-        directions = _search.unit(vectors)
-        if not np.isfinite(directions.sum()):
+            weights = np.empty(len(table) + 1, np.float32)  # row -1 gets the spare entry
+            weights[rows] = self._weights[self._vocabulary.match_all(words)]
+        lengths = np.array(list(map(len, texts)), np.int64)
+        means = np.empty((len(texts), len(self._centre)))
+        empty, finite = _search.centred_means(
+            table, rows, lengths, weights, self._centre, MEAN_STEP, means
+        )
+        if not finite:
             self._search.check()
-        return directions
+        return means, empty
 
 
 def _shares(vocabulary: Vocabulary) -> Doubles:
@@ -118,7 +112,3 @@ def _shares(vocabulary: Vocabulary) -> Doubles:
     # Published files put frequent words first. One in alphabetical order says nothing of them.
     shares = np.arange(1.0, len(vocabulary.keys) + 1) ** (0 if is_sorted else -1)
     return np.asarray(shares / shares.sum())
-
-
-def _on_grid(values: Floats | Doubles, step: float) -> Doubles:
-    return np.asarray(np.rint(values / step), np.float64) * step

@@ -1,7 +1,8 @@
 """One vector for a whole text: the mean of its words' vectors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from operator import length_hint
 from unicodedata import category
 
 import numpy as np
@@ -17,22 +18,37 @@ from w2v.vectors.vocabulary import Key, Vocabulary
 Text = str | Iterable[Key]
 """A string to be split, or its words."""
 
-BATCH = 1 << 10
+BATCH = 1 << 10  # the most texts that are split at once
+BATCH_LENGTH = 1 << 20  # in characters or words, past which a batch takes no more texts
+
+
+def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
+    batch, length = [], 0
+    for text in texts:
+        batch.append(text)
+        length += length_hint(text)
+        if length > BATCH_LENGTH or len(batch) == BATCH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
 def mean_vectors(vocabulary: Vocabulary, search: Search, texts: list[Text], unit: bool) -> Floats:
     """See ``WordVectors.mean_vectors``."""
     out = np.empty((len(texts), search.stored.shape[1]), np.float32)
     empty: list[int] = []
-    for start in range(0, len(texts), BATCH):
-        words = words_of(vocabulary, texts[start : start + BATCH], start)
+    start = 0
+    for batch in batches(texts):
+        words = words_of(vocabulary, batch, start)
         table, rows = word_vectors(vocabulary, search, list(chain.from_iterable(words)))
         lengths = np.array(list(map(len, words)), np.int64)
-        means = out[start : start + BATCH]
+        means = out[start : start + len(batch)]
         unknown, finite = _search.mean_rows(table, rows, lengths, unit, means)
         if not finite:
             search.check()
         empty += (start + at for at in unknown)
+        start += len(batch)
     if empty:
         warn(
             f"{len(empty):,} of {len(texts):,} texts have no known word and get a zero vector, "
@@ -49,10 +65,10 @@ def words_of(vocabulary: Vocabulary, texts: list[Text], first: int) -> list[Sequ
     split = iter(rules.tokens_batch(strings) if rules else _guess_words(vocabulary, strings))
     words: list[Sequence[Key]] = []
     for position, text in enumerate(texts, first):
-        if isinstance(text, bytes) or not isinstance(text, Iterable):
-            raise TypeError(f"text {position} is {text!r:.60}, not a string or a list of words")
         if isinstance(text, str):
             words.append(next(split))
+        elif isinstance(text, bytes) or not isinstance(text, (list, Iterable)):  # lists are quicker
+            raise TypeError(f"text {position} is {text!r:.60}, not a string or a list of words")
         else:
             words.append(rules.join(list(text)) if rules else list(text))
     return words

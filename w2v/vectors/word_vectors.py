@@ -8,7 +8,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, cast, overload
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy import frombuffer
@@ -425,7 +426,7 @@ class WordVectors(Mapping[Key, Floats]):
 
     def embed(
         self,
-        texts: Iterable[Text] | os.PathLike[str] | list[Path],
+        texts: Iterable[Text] | os.PathLike[str] | Iterable[Path],
         *,
         unit: str | None = None,
         column: str | None = None,
@@ -435,25 +436,29 @@ class WordVectors(Mapping[Key, Floats]):
         """Give a row of length 1 for each text, in order, for classifying or comparing texts.
 
         A row depends on nothing but its own text and the model. A text with no known word gives
-        zeros. ``texts`` may also be the ``Path`` of a file or folder, or a list of them, which
+        zeros. ``texts`` may also be the ``Path`` of a file or folder, or several of them, which
         are read with the other keywords as ``train`` reads them.
         """
-        paths = texts if isinstance(texts, list) else [texts]
+        if isinstance(texts, str):
+            raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
+        given: Any = texts
+        rest = iter([given] if hasattr(given, "__fspath__") else many(given, "texts"))
+        first = list(islice(rest, 1))
+        items: Iterable[Any] = chain(first, rest)
         reading = {
             "unit": unit,
             "column": column,
             "encoding": encoding,
             "skip_bad_lines": skip_bad_lines,
         }
-        if paths and isinstance(paths[0], os.PathLike):
+        if first and hasattr(first[0], "__fspath__"):
             from w2v.data.documents import Documents
 
-            return self._embedder.embed(Documents(paths, self.config, **reading))
-        if given := [name for name, value in reading.items() if value]:
-            raise ValueError(f"{given[0]}= applies to a file, given as a pathlib.Path")
-        if isinstance(texts, str):
-            raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
-        return self._embedder.embed(many(cast("Iterable[Text]", texts), "texts"))
+            items = Documents(list(items), self.config, **reading)
+        elif any(reading.values()):
+            name = next(filter(reading.get, reading))
+            raise ValueError(f"{name}= applies to a file, given as a pathlib.Path")
+        return self._embedder.embed(items)
 
     @cached_property
     def _embedder(self) -> Embedder:
