@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.training import fast
 
 
 def train(texts, **options):
@@ -86,6 +87,7 @@ def test_start_from_learns_new_words_and_keeps_the_old(model, stories):
     ("options", "message"),
     [
         ({"window_size": 3}, "window_size has no meaning with mode='doc2vec'"),
+        ({"subwords": True}, "subwords has no meaning"),
         ({"table": "sum"}, "table has no meaning"),
         ({"objective": "hierarchical-softmax"}, "by negative sampling"),
         ({"start_from": w2v.WordVectors(["a"], np.ones((1, 20)))}, "must both be doc2vec"),
@@ -101,3 +103,21 @@ def test_it_is_no_model_of_neighbouring_words(model):
         w2v.train("absent.txt", start_from=model, mode="cbow")
     with pytest.raises(ValueError, match="from documents"):
         model.predict_context("w50")
+
+
+def test_a_single_document_can_only_update_a_model(model, stories):
+    [text], _ = stories(1, 200)
+    with pytest.raises(ValueError, match="only one"):
+        train([text])
+    assert train([text], start_from=model).similarity("w51", model["w51"]) > 0.9
+
+
+def test_many_documents_get_longer_rounds(stories, monkeypatch):
+    rounds = []
+    monkeypatch.setattr(fast, "MAX_CHUNK", 8)
+    monkeypatch.setattr(
+        fast.FastEngine, "run_rounds", lambda self, *_: rounds.append(self.n_rounds)
+    )
+    with pytest.raises(ValueError, match="nothing to train on"):
+        train(stories(6400, 3)[0], epochs=1, threads=1)
+    assert rounds[0] < 6400 * 4 / (fast.DOCUMENT_CHUNKS * 8) / 5

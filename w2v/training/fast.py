@@ -26,7 +26,7 @@ from w2v.vectors.context import keep_probabilities, noise_weights
 # would be too short to be worth a merge, or its copies too many for the cache.
 ROUNDS_PER_EPOCH, SHORT_ROUND = (100, 300), 16_384
 MIN_CHUNK, MAX_CHUNK = 512, 8192
-WORDS_PER_ID = 128  # a round scans a bit for every word, so a huge vocabulary gets longer chunks
+WORDS_PER_ID = 128  # a round scans a bit for every row, so a huge table gets longer chunks
 DOCUMENT_CHUNKS = 4  # doc2vec does little with each row, so its rounds are this much longer
 MIN_IDS_PER_WORKER = 20_000
 BYTES_PER_ROW = 32  # for each use of a row in a chunk: its word, window and address
@@ -87,7 +87,7 @@ class FastEngine:
         if softmax:
             _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
         self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
-        chunk = _chunk_size(shares * n_ids, shares * self.workers, vocab_size, work_per_id)
+        chunk = _chunk_size(shares * n_ids, shares * self.workers, len(tables.input), work_per_id)
         chunk *= 1 if document_ends is None else DOCUMENT_CHUNKS
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
@@ -240,8 +240,8 @@ class FastEngine:
         return max(float(np.abs(table[self._watched]).max()) for table in tables)
 
 
-def _chunk_size(n_ids: int, workers: int, vocab_size: int, work_per_id: int) -> int:
-    longest = max(MAX_CHUNK, vocab_size // WORDS_PER_ID)
+def _chunk_size(n_ids: int, workers: int, n_inputs: int, work_per_id: int) -> int:
+    longest = max(MAX_CHUNK, n_inputs // WORDS_PER_ID)
     few, many = ROUNDS_PER_EPOCH
     ids_per_round = min(n_ids // few, max(n_ids // many, SHORT_ROUND))
     chunk = min(max(ids_per_round // workers, MIN_CHUNK), longest)

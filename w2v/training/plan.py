@@ -119,6 +119,11 @@ class Plan:
         tuned = self.source.tuned(n_tokens) if self._is_own_task else {}
         if self.method.has_documents:
             n_documents = len(corpus.ids) - corpus.n_tokens
+            if n_documents == 1 and not self.start:
+                raise ValueError(
+                    "doc2vec learns from what tells documents apart, but this corpus is only one; "
+                    "each line is a document, unless unit= (--unit) says otherwise"
+                )
             tuned = defaults.for_documents(corpus.n_tokens / n_documents) | tuned
 
         def completed(tuned: dict[str, Any]) -> Settings:
