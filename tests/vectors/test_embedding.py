@@ -119,6 +119,8 @@ def test_integer_keys_and_tiny_models():
     ("texts", "options", "error", "message"),
     [
         ("w1 w2", {}, TypeError, "must be a list"),
+        ({"w1": "w2"}, {}, TypeError, "not a dict"),
+        ({"w1", "w2"}, {}, TypeError, "not a set"),
         (["w1", None], {}, TypeError, "text 1 is None"),
         (["w1"], {"unit": "file"}, ValueError, "unit= applies to a file"),
     ],

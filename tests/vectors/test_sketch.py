@@ -181,6 +181,7 @@ def answers(vectors):
         vectors.most_similar(0, within=frozenset(range(1, SIZE, 2))),
         vectors.most_similar_batch(range(70)),
         vectors.analogy(1, 2, 0, method="3cosmul"),
+        vectors.embed([[1, 2, 3]]).tolist(),
     )
 
 
@@ -208,6 +209,17 @@ def test_no_write_to_one_row_leaves_a_stale_answer(sketched, way):
         assert row in dict(before[0][:2])
         assert answers(vectors) == answers(vectors) == before
     assert (SIZE in kept(vectors)) == (way != "own array")
+
+
+def test_recommendations_follow_a_write_and_outlast_a_mere_look():
+    rows = np.random.default_rng(0).integers(30, size=(200, 5))
+    model = w2v.train(rows, embed_dim=8, epochs=2, threads=1)
+    assert model.matrix.any()
+    before, recommender = model.recommend([1]), model._recommender
+    assert model.matrix.any()
+    assert model._recommender is recommender
+    write_anyway(model.matrix[model.words.index(1)], np.ones(8))
+    assert before != model.recommend([1]) == copy.deepcopy(model).recommend([1])
 
 
 def test_the_model_cannot_be_written_through_a_vector_or_the_flag(vectors):

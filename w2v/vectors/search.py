@@ -1,19 +1,21 @@
 """Exact search over the rows of a matrix. ``kernels/best.pxi`` says what keeps it exact."""
 
 import weakref
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
-from w2v._arrays import Doubles, Floats, Int64s
+from w2v._arrays import Doubles, Floats, Int64s, row_blocks
 from w2v.vectors._search import unit
 from w2v.vectors.kernels import kernel
 from w2v.vectors.sketch import Candidates as Candidates
 from w2v.vectors.sketch import Sketch, Sketches, is_mapped
 from w2v.vectors.threads import share_out, threads_for
+
+Derived = TypeVar("Derived")
 
 TILE = 1 << 21  # numbers held at once: BLAS runs at full speed and they stay in the cache
 QUERIES = 1 << 10  # queries that share a pass of BLAS over the matrix
@@ -74,7 +76,7 @@ class Search:
         self.stored = matrix  # it may be a Deferred, which gives a few rows without making all
         self.keys = keys
         self.bias = bias
-        self._measured: list[_Measures] = []  # one at most
+        self._kept: dict[str, Any] = {"version": None}  # none is needed before the first loan
         # Each loan by its id. That of a shared matrix never ends.
         self._loans: dict[int, object] = {0: None} if shared and not is_mapped(matrix) else {}
         self._was_lent = bool(self._loans)  # at any time since the last search
@@ -91,18 +93,33 @@ class Search:
         loan: Floats = np.asarray(self.matrix.data)
         loans, name = self._loans, id(loan)
         loans[name] = weakref.ref(loan, lambda _: loans.pop(name))
-        self._measured, self._was_lent = [], True
+        self._kept, self._was_lent = {}, True
         return loan
 
-    def _measures(self) -> _Measures:
-        measured = self._measured  # if another thread takes a loan meanwhile, it drops this list
+    def _until_lent(self, name: str, make: Callable[[], Derived]) -> Derived:
+        kept = self._kept  # if another thread takes a loan meanwhile, it drops this dict
         if self._loans:
-            measured = []
-        if not measured:
-            scale = self._scale()
-            longest = 1 if self.bias is None else 1 / scale.min(where=scale > 0, initial=1e38)
-            measured[:] = [_Measures(scale, float(longest), Sketches(self.matrix, self.bias))]
-        return measured[0]
+            return make()
+        if name not in kept:
+            kept[name] = make()
+        return kept[name]  # type: ignore[no-any-return]
+
+    def version(self) -> int | None:
+        """Give a number that changes with the matrix. During a loan, this reads all of it."""
+        return self._until_lent("version", self._checksum)
+
+    def _checksum(self) -> int:
+        from zlib_ng.zlib_ng import crc32
+
+        return hash(tuple(crc32(self.matrix[rows]) for rows in row_blocks(self.matrix)))
+
+    def _measures(self) -> _Measures:
+        return self._until_lent("measures", self._measure)
+
+    def _measure(self) -> _Measures:
+        scale = self._scale()
+        longest = 1 if self.bias is None else 1 / scale.min(where=scale > 0, initial=1e38)
+        return _Measures(scale, float(longest), Sketches(self.matrix, self.bias))
 
     def _scale(self) -> Floats:
         size, dim = self.matrix.shape

@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import numpy as np
 from numpy import frombuffer
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from w2v.vectors.evaluation import AnalogyScore, PairScore
 
 Scoring = Literal["3cosadd", "3cosmul"]
+Fit = TypeVar("Fit")
 _FLOAT = np.dtype(np.float32)
 
 
@@ -106,6 +107,7 @@ class WordVectors(Mapping[Key, Floats]):
         self._split = split
         self._vocabulary = Vocabulary(record.keys, self._record.counts, rules, Ngrams.of(record))
         self._search = Search(self._matrix, record.keys, shared=shared and not deferred)
+        self._fits: dict[str, tuple[int | None, Any]] = {}
         # A row leaves as a copy, so that no library can write to the model through it.
         self._row_bytes: Callable[[int], bytes] = (
             partial(_bytes_of, self._matrix)
@@ -362,9 +364,8 @@ class WordVectors(Mapping[Key, Floats]):
         k-th item from the end has the weight ``k ** -recency``: by default 1.5, or 0 for a model
         of baskets. Items of the history are no answers, unless ``repeats``.
         """
-        return self._recommender.rank([history], top_k, within, exclude, recency, repeats).lists()[
-            0
-        ]
+        found = self._recommender.rank([history], top_k, within, exclude, recency, repeats)
+        return found.lists()[0]
 
     @overload
     def recommend_batch(
@@ -407,9 +408,17 @@ class WordVectors(Mapping[Key, Floats]):
         form = Found.arrays if true_or_false("arrays", arrays) else Found.lists
         return form(self._recommender.rank(histories, top_k, within, exclude, recency, repeats))
 
-    @cached_property
+    @property
     def _recommender(self) -> Recommender:
-        return Recommender(self._record, self._vocabulary)
+        fit = partial(Recommender, self._record, self._vocabulary)
+        return self._fitted("recommender", fit)
+
+    def _fitted(self, name: str, fit: Callable[[], Fit]) -> Fit:
+        """Remember ``fit()`` for as long as the matrix is unchanged."""
+        version, kept = self._search.version(), self._fits.get(name)
+        if kept is None or kept[0] != version:
+            kept = self._fits[name] = version, fit()
+        return kept[1]
 
     def mean_vector(self, text: Text, *, unit: bool = True) -> Floats:
         """Average the vectors of a text's known words, each scaled to length 1 if ``unit``.
@@ -441,6 +450,8 @@ class WordVectors(Mapping[Key, Floats]):
         """
         if isinstance(texts, str):
             raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
+        if isinstance(texts, (Mapping, Set)):  # the rows would be those of keys, or in no order
+            raise TypeError(f"texts must be in order, as in a list, not a {type(texts).__name__}")
         given: Any = texts
         rest = iter([given] if hasattr(given, "__fspath__") else many(given, "texts"))
         first = list(islice(rest, 1))
@@ -460,8 +471,11 @@ class WordVectors(Mapping[Key, Floats]):
             raise ValueError(f"{name}= applies to a file, given as a pathlib.Path")
         return self._embedder.embed(items)
 
-    @cached_property
+    @property
     def _embedder(self) -> Embedder:
+        return self._fitted("embedder", self._fit_embedder)
+
+    def _fit_embedder(self) -> Embedder:
         from w2v.vectors.embedding import Embedder
 
         return Embedder(self._vocabulary, self._search, self.config.get("mode"))
