@@ -38,7 +38,7 @@ def make_vectors(size, dim):
     words = (known + [f"word{row}" for row in range(size)])[:size]
     ours = w2v.WordVectors(words, np.random.default_rng(0).standard_normal((size, dim), "f4"))
     theirs = KeyedVectors(dim)
-    theirs.vectors, theirs.index_to_key = ours.matrix, words
+    theirs.vectors, theirs.index_to_key = ours.matrix.copy(), words
     theirs.key_to_index = {word: row for row, word in enumerate(words)}
     return ours, theirs
 

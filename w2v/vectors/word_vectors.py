@@ -112,7 +112,7 @@ class WordVectors(Mapping[Key, Floats]):
         self._row_bytes: Callable[[int], bytes] = (
             partial(_bytes_of, self._matrix)
             if deferred
-            else self._matrix.view(f"V{4 * self.embed_dim}").item
+            else self._matrix.view(f"V{4 * self.embed_dim}").ravel().item
         )
 
     def __copy__(self) -> WordVectors:
