@@ -74,9 +74,12 @@ class TextRules:
     def normalise_all(self, words: list[str]) -> list[str]:
         """``normalise`` many words, of which most are only letters and digits."""
         joined = "\n".join(words)
-        forms = (self.normal_form(joined) if self.lowers else joined).split("\n")
-        if self.phrases or self.split == "ascii" or len(forms) != len(words):
+        if self.phrases or self.split == "ascii" or joined.count("\n") != len(words) - 1:
             return list(map(self.normalise, words))
+        normal = self.normal_form(joined) if self.lowers else joined
+        forms = words if normal == joined else normal.split("\n")
+        if self.split != "natural" or joined.replace("\n", "").isalnum():
+            return forms
         return [f if w.isalnum() else self.normalise(w) for w, f in zip(words, forms, strict=True)]
 
     def tokens(self, text: str) -> list[str]:

@@ -97,7 +97,11 @@ class Ngrams:
         rows[self.hashes % self.buckets] = self.index
         return rows
 
-    def spell(self, words: Iterable[str]) -> Spellings:
+    def spell(self, words: Sequence[str]) -> Spellings:
+        text = "\0".join(["", *words, ""]).encode(self.encoding, "backslashreplace")
+        bounds = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
+        if len(bounds) == len(words) + 1:  # no word holds a zero byte
+            return Spellings(text, bounds)
         return Spellings.of([word.encode(self.encoding, "backslashreplace") for word in words])
 
     def hash(self, words: Spellings) -> tuple[Hashes, Int64s]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v._arrays import Floats, Int32s, Int64s
 from w2v._machine import require_memory
 from w2v.formats.ngrams import Ngrams
 from w2v.training.kernels import kernel
 
-BYTES_PER_NGRAM = 60  # of each word, at the peak of linking them
+BYTES_PER_NGRAM = 40  # of each word, at the peak of linking them
+ROW_WORK = 3  # writing a row takes as long as reading so many
 
 
 class Links(NamedTuple):
@@ -22,13 +25,17 @@ class Links(NamedTuple):
 
     @classmethod
     def between(cls, sources: Int32s, targets: Int32s, n_sources: int) -> "Links":
-        pairs = sources.astype(np.int64) << 32 | targets
-        pairs.sort()
         starts = np.pad(np.bincount(sources, minlength=n_sources).cumsum(), (1, 0))
-        return cls(starts, np.pad(pairs.astype(np.int32), (0, kernel.SPARE_LINKS)))
+        return cls(starts, np.pad(_sorted_pairs(sources, targets)[1], (0, kernel.SPARE_LINKS)))
 
-    def from_row(self, row: int) -> "Links":
-        return Links(self.starts[row:], self.targets)
+    def of(self, rows: slice) -> "Links":
+        return Links(self.starts[rows.start : rows.stop + 1], self.targets)
+
+    def parts(self, n_parts: int) -> list[slice]:
+        """Cut the rows into runs that are about equally much work."""
+        work = self.starts + ROW_WORK * np.arange(len(self.starts))
+        cuts = work.searchsorted(np.arange(n_parts + 1) * work[-1] // n_parts).tolist()
+        return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 class Spelling:
@@ -47,7 +54,7 @@ class Spelling:
     def __init__(self, words: Sequence[str], shortest: int, longest: int) -> None:
         self._blank = blank = Ngrams(shortest, longest, np.zeros((0, 1), np.float32))
         order = sorted(range(len(words)), key=words.__getitem__)
-        spelled = blank.spell(words[place] for place in order)
+        spelled = blank.spell([words[place] for place in order])
         require_memory(
             len(spelled.text) * (longest - shortest + 1) * BYTES_PER_NGRAM,
             f"the n-grams of {len(words):,} words",
@@ -62,24 +69,39 @@ class Spelling:
         self.places: Int32s = np.array(order, np.int32)
         self.n_ngrams: Floats = np.diff(starts).astype(np.float32)
         owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(starts))
-        buckets = hashes % np.uint32(blank.buckets)
-        used, first, bucket_of = np.unique(buckets, return_index=True, return_inverse=True)
+        buckets, owners = _sorted_pairs(hashes % np.uint32(blank.buckets), owners)
+        firsts = np.flatnonzero(np.diff(buckets, prepend=-1))
 
-        # A bucket is known by the sum of its words' random numbers.
-        signatures = np.zeros(len(used), np.uint64)
+        # A bucket is known by the sum of its words' random numbers, and stands for its group if it
+        # is the first with that sum.
         numbers = np.random.default_rng(0).integers(2**64, size=len(words), dtype=np.uint64)
-        np.add.at(signatures, bucket_of, numbers[owners])
-        _, leaders, unordered = np.unique(signatures, return_index=True, return_inverse=True)
-        group_of = np.argsort(np.argsort(first[leaders])).astype(np.int32)[unordered]
-        self.n_buckets: Floats = np.bincount(group_of).astype(np.float32)
-        is_leader = np.zeros(len(used), bool)
-        is_leader[leaders] = True
-        owners, groups = owners[is_leader[bucket_of]], group_of[bucket_of[is_leader[bucket_of]]]
+        sums = np.add.reduceat(numbers[owners], firsts)
+        _, leaders, kinds = np.unique(sums, return_index=True, return_inverse=True)
+        ranks = np.empty(len(leaders), np.int32)
+        ranks[np.argsort(owners[firsts[leaders]], kind="stable")] = np.arange(len(leaders))
+        self.n_buckets: Floats = np.bincount(ranks[kinds]).astype(np.float32)
+        led = np.full(len(firsts), -1, np.int32)
+        led[leaders] = ranks
+        groups = np.repeat(led, np.diff(firsts, append=len(buckets)))
+        owners, groups = owners[groups >= 0], groups[groups >= 0]
         self.words_of = Links.between(groups, owners, len(leaders))
         self.groups_of = Links.between(owners, groups, len(words))
-        self._hashes, at = np.unique(hashes, return_index=True)
-        self._index = group_of[bucket_of[at]]
+
+        hashes.sort()
+        self._hashes = hashes[np.r_[True, hashes[1:] != hashes[:-1]]]
+        group_of_bucket = np.empty(blank.buckets, np.int32)
+        group_of_bucket[buckets[firsts]] = ranks[kinds]
+        self._index = group_of_bucket[self._hashes % blank.buckets]
 
     def with_rows(self, rows: Floats) -> Ngrams:
         """``rows`` has, for each group, the row of each of its buckets."""
         return replace(self._blank, rows=rows, hashes=self._hashes, index=self._index)
+
+
+def _sorted_pairs(first: NDArray[Any], second: Int32s) -> tuple[Int32s, Int32s]:
+    """Sort two columns of numbers as one, which is several times faster than ``lexsort``."""
+    pairs = first.astype(np.int64)
+    pairs <<= 32
+    pairs |= second
+    pairs.sort()
+    return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)

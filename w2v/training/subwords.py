@@ -62,7 +62,9 @@ class Subwords:
             self._shares *= mobility[spelling.places]
         self._n_links = len(spelling.words_of.targets)
         most = min(settings.threads or 1, usable_cores())
-        self._threads = max(1, min(most, self._n_links // LINKS_PER_THREAD))
+        threads = max(1, min(most, self._n_links // LINKS_PER_THREAD))
+        self._word_parts = spelling.groups_of.parts(threads)
+        self._group_parts = spelling.words_of.parts(threads)
 
     def spread_start(self) -> None:
         """Pass on the random start itself, so that words which are spelled alike begin alike."""
@@ -83,7 +85,7 @@ class Subwords:
         def take(at: slice) -> None:
             kernel.take_changes(self._table, spelling.places[at], changes[at], squares[at])
 
-        self._in_parts(take, len(changes))
+        self._on_threads(take, self._word_parts)
         self._find_steps(changes, spelling.n_buckets, squares)
         self._follow(self._table, spelling.places, changes, spelling.n_ngrams, self._shares)
 
@@ -97,44 +99,39 @@ class Subwords:
         errors = aligned_zeros(self.settled.shape, np.float32)
         for at in row_blocks(errors):
             errors[at, :dim] = matrix[spelling.places[at]]
-        rows, scratch = (
-            np.zeros((len(self._steps), dim), np.float32),
-            aligned_zeros(errors.shape, np.float32),
-        )
+        rows = np.zeros((len(self._steps), dim), np.float32)
         sizes = spelling.n_buckets
         weights = (sizes / (np.diff(spelling.words_of.starts) + FITTING_PRIOR)).astype(np.float32)
         places, shares = np.arange(len(errors), dtype=np.int32), -1 / spelling.n_ngrams.clip(1)
         for _ in range(FITTING_PASSES):
             self._find_steps(errors, weights, None)
-            self._follow(errors, places, scratch, np.zeros_like(shares), shares)
+            self._follow(errors, places, errors, np.zeros_like(shares), shares)
             rows += self._steps[:, :dim]
         rows /= sizes[:, None]
         return spelling.with_rows(rows)
 
     def _find_steps(self, changes: Floats, weights: Floats, squares: Floats | None) -> None:
         def find(at: slice) -> None:
-            links = self._spelling.words_of.from_row(at.start)
+            links = self._spelling.words_of.of(at)
             kernel.find_ngram_steps(
                 self._steps[at], weights[at], *links, changes, squares, BOLDNESS
             )
 
-        self._in_parts(find, len(self._steps))
+        self._on_threads(find, self._group_parts)
 
     def _follow(
         self, table: Floats, places: Int32s, changes: Floats, sizes: Floats, shares: Floats
     ) -> None:
         def follow(at: slice) -> None:
             words = places[at], changes[at], sizes[at], shares[at]
-            links = self._spelling.groups_of.from_row(at.start)
+            links = self._spelling.groups_of.of(at)
             kernel.follow_ngrams(table, *words, *links, self._steps)
 
-        self._in_parts(follow, len(places))
+        self._on_threads(follow, self._word_parts)
 
-    def _in_parts(self, function: Callable[[slice], None], n_rows: int) -> None:
-        n_parts = 1 if self._threads == 1 else 8 * self._threads
-        size = math.ceil(n_rows / n_parts)
-        parts = (slice(row, row + size) for row in range(0, n_rows, size))
-        list(parallel_map(function, parts, self._threads))
+    def _on_threads(self, function: Callable[[slice], None], parts: list[slice]) -> None:
+        """Each thread keeps to one stretch of the alphabet, whose rows its cache already holds."""
+        list(parallel_map(function, parts, len(parts)))
 
 
 class SubwordEngine:

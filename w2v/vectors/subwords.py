@@ -1,6 +1,8 @@
 """Vectors for words that are not in the vocabulary, composed from their n-grams."""
 
 from collections.abc import Sequence
+from itertools import compress
+from typing import cast
 
 import numpy as np
 
@@ -30,12 +32,13 @@ def word_vectors(
     if not vocabulary.ngrams:
         return search.matrix, np.array(vocabulary.match_all(words), np.int64)
     rows = vocabulary.find_all(words)
-    at = [i for i in np.flatnonzero(rows < 0).tolist() if isinstance(words[i], str)]
-    forms: list[str] = [words[i] for i in at]  # type: ignore[misc]
+    is_unseen = rows < 0
+    if set(map(type, words)) != {str}:
+        is_unseen &= np.array([isinstance(word, str) for word in words], bool)
+    at, forms = np.flatnonzero(is_unseen), cast(list[str], [*compress(words, is_unseen.tolist())])
     if vocabulary.rules and (normal := vocabulary.rules.normalise_all(forms)) != forms:
         rows[at] = vocabulary.find_all(normal)
-        unknown = np.flatnonzero(rows[at] < 0).tolist()
-        at, forms = [at[i] for i in unknown], [normal[i] for i in unknown]
+        at, forms = at[rows[at] < 0], [*compress(normal, (rows[at] < 0).tolist())]
     table, known = vocabulary.ngrams.compose(forms)
     if (is_seen := rows >= 0).any():
         seen, places = np.unique(rows[is_seen], return_inverse=True)

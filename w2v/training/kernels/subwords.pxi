@@ -10,19 +10,40 @@ cdef enum:
 SPARE_LINKS = LINKS_AHEAD  # so many entries must follow the last link
 
 
-cdef inline void add_linked(
-    vf* total, const vf* table, const int32_t* links, Py_ssize_t start, Py_ssize_t stop,
-    Py_ssize_t width,
+cdef inline always_inlined sum_block(
+    vf* total, const vf* table, const int32_t* links, Py_ssize_t n, Py_ssize_t width,
+    Py_ssize_t size,
 ) noexcept nogil:
-    """Add the linked rows to `total`."""
-    cdef Py_ssize_t at, d
-    cdef const vf* row
-    cdef const vf* later
-    for at in range(start, stop):
-        row, later = table + links[at] * width, table + links[at + LINKS_AHEAD] * width
-        for d in range(width):
-            prefetch_to_read(later + d)
-            total[d] += row[d]
+    cdef vf block[8]
+    cdef Py_ssize_t at, k
+    for k in range(size):
+        block[k] = splat(0)
+    for at in range(n):
+        for k in range(size):
+            prefetch_to_read(table + links[at + LINKS_AHEAD] * width + k)
+            block[k] += table[links[at] * width + k]
+    for k in range(size):
+        total[k] = block[k]
+
+
+cdef inline always_inlined sum_linked(
+    vf* total, const vf* table, const int32_t* links, Py_ssize_t n, Py_ssize_t width
+) noexcept nogil:
+    """Set `total` to the sum of n linked rows. Only blocks of constant size stay in registers."""
+    cdef Py_ssize_t d = 0
+    while d < width:
+        if width - d >= 8:
+            sum_block(total + d, table + d, links, n, width, 8)
+            d += 8
+        elif width - d == 7:
+            sum_block(total + d, table + d, links, n, width, 7)
+            d += 7
+        elif width - d >= 3:
+            sum_block(total + d, table + d, links, n, width, 3)
+            d += 3
+        else:
+            sum_block(total + d, table + d, links, n, width, 1)
+            d += 1
 
 
 def take_changes(
@@ -53,21 +74,27 @@ def find_ngram_steps(
     same correction, so S is shortened by min(1, boldness * (sum of |d|^2) / |S|^2). It may always
     be as long as the longest d.
     """
-    cdef Py_ssize_t i, at, d, width = steps.shape[1] // LANES
+    cdef Py_ssize_t i, at, d, n = 0, n_steps = steps.shape[0], width = steps.shape[1] // LANES
+    cdef int32_t[::1] moved = np.zeros(starts[n_steps] - starts[0] + LINKS_AHEAD, np.int32)
+    cdef int64_t[::1] firsts = np.zeros(n_steps + 1, np.int64)
+    cdef const vf* table = <const vf*>&changes[0, 0]
     cdef vf* total
     cdef vf norms
     cdef float allowed, longest, factor
     with nogil:
-        for i in range(steps.shape[0]):
+        for i in range(n_steps):  # most words have not occurred since the last pass
+            for at in range(starts[i], starts[i + 1]):
+                moved[n] = links[at]
+                n += squares is None or squares[links[at]] != 0
+            firsts[i + 1] = n
+        for i in range(n_steps):
             total, factor = <vf*>&steps[i, 0], weights[i]
-            for d in range(width):
-                total[d] = splat(0)
-            add_linked(total, <const vf*>&changes[0, 0], &links[0], starts[i], starts[i + 1], width)
+            sum_linked(total, table, &moved[firsts[i]], firsts[i + 1] - firsts[i], width)
             if squares is not None:
                 allowed, longest, norms = 0, 0, splat(0)
-                for at in range(starts[i], starts[i + 1]):
-                    allowed += boldness * squares[links[at]]
-                    longest = max(longest, squares[links[at]])
+                for at in range(firsts[i], firsts[i + 1]):
+                    allowed += boldness * squares[moved[at]]
+                    longest = max(longest, squares[moved[at]])
                 allowed = max(allowed, longest)
                 for d in range(width):
                     norms += total[d] * total[d]
@@ -86,16 +113,19 @@ def follow_ngrams(
     The word's row of `changes` is then replaced by that result.
     """
     cdef Py_ssize_t i, d, n = places.shape[0], width = table.shape[1] // LANES
+    cdef float[::1] room = aligned_zeros(table.shape[1], np.float32)
+    cdef vf* total = <vf*>&room[0]
     cdef vf* words = <vf*>&table[0, 0]
     cdef vf* word
-    cdef vf* total
+    cdef vf* change
     with nogil:
         for i in range(n):
-            word, total = words + places[i] * width, <vf*>&changes[i, 0]
+            word, change = words + places[i] * width, <vf*>&changes[i, 0]
             for d in range(width):
                 prefetch(words + places[min(i + 1, n - 1)] * width + d)
-                total[d] *= -sizes[i]
-            add_linked(total, <const vf*>&steps[0, 0], &links[0], starts[i], starts[i + 1], width)
+            sum_linked(
+                total, <const vf*>&steps[0, 0], &links[starts[i]], starts[i + 1] - starts[i], width
+            )
             for d in range(width):
-                word[d] += shares[i] * total[d]
-                total[d] = word[d]
+                word[d] += shares[i] * (total[d] - sizes[i] * change[d])
+                change[d] = word[d]
