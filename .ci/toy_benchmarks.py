@@ -29,7 +29,9 @@ ARGUMENTS = {
     "scaling.py": "short.txt --copies 2 --rare 1000 --train",
     "scoring.py": "",  # a module that the others use
     "search.py": "short.txt --dims 20 --map-words 100",
-    "sweep.py": "short.txt --words 2000 --epochs 1 --vocab-sizes 100",
+    "subwords.py": "short.txt --parts training inflected mapped --no-peers --runs 1 "
+    "--mapped-words 100",
+    "sweep.py": "short.txt --words 2000 --epochs 1 --vocab-sizes 100 --buckets 1000",
     "training.py": "short.txt --cases cbow defaults --runs 1",
 }
 WORDS_PER_LINE = 10

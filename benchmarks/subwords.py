@@ -28,9 +28,9 @@ import w2v
 from w2v.formats import Record
 from w2v.formats.ngrams import Ngrams
 
-SETTINGS = {"subwords": True, "window_size": 5, "negative_num": 5, "epochs": 5, "min_count": 5}
+SETTINGS = {"subwords": True, "window_size": 5, "negative_num": 5, "epochs": 5}
 SETTINGS |= {"learning_rate": 0.05, "subsample": 1e-4, "noise_exponent": 0.5, "table": "input"}
-OURS = "import w2v; w2v.train(CORPUS, output=OUTPUT, threads=2, rand_seed=SEED, **{})"
+OURS = "import w2v; w2v.train(CORPUS, output=OUTPUT, threads=2, rand_seed=SEED, min_count=5, **{})"
 FASTTEXT = """import fasttext
 fasttext.train_unsupervised(CORPUS, model={!r}, thread=2, verbose=0).save_model(OUTPUT)"""
 GENSIM = """from gensim.models import fasttext as f

@@ -8,11 +8,12 @@ The centre is the yardstick of training.py, on the corpus's first million words.
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from gensim.models import Word2Vec
+from gensim.models import FastText, Word2Vec
 from training import settings
 
 import w2v
@@ -24,6 +25,7 @@ AXES = {
     "vocabulary": (1000, 100_000, 2_000_000),
     "sentence": (3, 1000, "endless"),
     "words": (1000, 10_000, 100_000),
+    "subwords": ((3, 6), (5, 5)),
     "input": ("token lists", "id arrays"),
 }
 KEYWORDS = {
@@ -64,11 +66,14 @@ def cell(axis: str, value, mode: str, sentences: list, path: Path, args) -> str:
     ours, theirs = settings(mode, 100, "negative-sampling")
     ours |= {"threads": args.threads, "epochs": args.epochs, "progress": False}
     theirs |= {"workers": args.threads, "epochs": args.epochs, "corpus_file": str(path)}
-    source = path
+    source, trainer = path, Word2Vec
     if axis in KEYWORDS:
         ours[KEYWORDS[axis][0]] = theirs[KEYWORDS[axis][1]] = value
     elif axis in ("vocabulary", "words"):
         ours["min_count"] = theirs["min_count"] = 1
+    elif axis == "subwords":
+        ours["subwords"], trainer = value, partial(FastText, bucket=args.buckets)
+        theirs["min_n"], theirs["max_n"] = value
     elif axis == "input":
         source = theirs["sentences"] = sentences
         del theirs["corpus_file"]
@@ -77,9 +82,9 @@ def cell(axis: str, value, mode: str, sentences: list, path: Path, args) -> str:
             theirs["sentences"] = [[ids.setdefault(w, len(ids)) for w in s] for s in sentences]
             source = [np.array(sentence) for sentence in theirs["sentences"]]
     before = seconds(w2v.train, source, **ours)
-    peer = seconds(Word2Vec, **theirs)
+    peer = seconds(trainer, **theirs)
     if peer < 0.5:
-        peer = median([peer, *(seconds(Word2Vec, **theirs) for _ in range(4))])
+        peer = median([peer, *(seconds(trainer, **theirs) for _ in range(4))])
     own = median([before, *(seconds(w2v.train, source, **ours) for _ in range(2))])
     return f"{own:.3f} s | {peer / own:.1f}x"
 
@@ -94,6 +99,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--vocab-sizes", type=int, nargs="+", default=AXES["vocabulary"])
+    parser.add_argument("--buckets", type=int, default=2_000_000, help="of gensim's FastText")
     args = parser.parse_args()
     axes = AXES | {"vocabulary": args.vocab_sizes}
     with args.corpus.open(encoding="utf-8") as file:

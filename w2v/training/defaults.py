@@ -31,12 +31,12 @@ OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 # A low exponent draws rare words as noise more often, which keeps them from crowding in among the
 # neighbours of common words. A short text has too little to say about them for that to help.
 SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
-# With subwords, CBOW's W_in leans towards spelling. A wide window over thinned-out text, a high
-# rate and more of W_out, which knows nothing of spelling, bring the meaning back.
+# With subwords, CBOW's W_in leans towards spelling. More training, a wide window over thinned-out
+# text, and more of W_out, which knows nothing of spelling, bring the meaning back.
 SUBWORD_WINDOW =  (5,    8,    10,   10,   10,    8,    5)
-SUBWORD_RATE =    (0.06, 0.07, 0.07, 0.07, 0.07,  0.06, 0.05)
-SUBWORD_POWER =   (0,    -3,   -3.7, -4.3, -4.3,  -4.3, -4)
-SUBWORD_WEIGHT =  (0,    1.5,  1.5,  1.5,  1.5,   1.5,  0)
+SUBWORD_EPOCHS =  (10,   14,   14,   14,   11,    8,    5)
+SUBWORD_POWER =   (0,    -3,   -3.6, -4,   -4,    -4,   -4)
+SUBWORD_WEIGHT =  (0,    2,    2,    2,    2,     2,    0)
 # How far the defaults give way when a caller asks for fewer epochs. A long text has enough in one.
 HURRY =           (0,    1,    1,    1,    1,     0.5,  0)
 # fmt: on
@@ -54,8 +54,9 @@ def skip_gram(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]
 def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     window, negatives = (round(_at(n_tokens, row)) for row in (CBOW_WINDOW, CBOW_NEGATIVES))
     if fixed.subwords and fixed.objective == Objective.NEGATIVE_SAMPLING:
-        window, rows = round(_at(n_tokens, SUBWORD_WINDOW)), (SUBWORD_POWER, SUBWORD_WEIGHT)
-        return _word2vec(fixed, n_tokens, vocab_size, window, negatives, SUBWORD_RATE, *rows)
+        window = round(_at(n_tokens, SUBWORD_WINDOW))
+        rows = SUBWORD_EPOCHS, SUBWORD_POWER, SUBWORD_WEIGHT
+        return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE, *rows)
     return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
 
 
@@ -128,6 +129,7 @@ def _word2vec(
     window: int,
     negatives: int,
     rates: Row,
+    epochs: Row = LEAST_EPOCHS,
     powers: Row = SUBSAMPLE_POWER,
     weights: Row = OUTPUT_WEIGHT,
 ) -> dict[str, Any]:
@@ -147,7 +149,7 @@ def _word2vec(
         "subwords": None,
         "window_size": window,
         "shrink_window": True,
-        "epochs": min(max(2_000_000 // n_tokens, round(_at(n_tokens, LEAST_EPOCHS))), 200),
+        "epochs": min(max(2_000_000 // n_tokens, round(_at(n_tokens, epochs))), 200),
         "learning_rate": rate,
         "min_learning_rate": min(1e-4, (fixed.learning_rate or rate) / 10),
         "subsample": float(f"{subsample:.2g}") if subsample < 1 else 0.0,  # both keep every word
