@@ -108,6 +108,12 @@ def test_a_mapped_file_makes_only_the_vectors_that_are_needed(load, monkeypatch)
     assert "matrix" not in vars(vectors._search)
 
 
+def test_an_unseen_word_of_a_text_keeps_its_case(load):
+    vectors = load(model_file()[0])
+    expected = vectors.to_matrix(["cat", "Dogs"]).mean(axis=0)
+    assert_allclose(vectors.mean_vector("Cat, Dogs!", unit=False), expected, atol=1e-6)
+
+
 def test_published_vectors(published):
     vectors = w2v.load(published / "crime-and-punishment.bin")
     text = w2v.load(published / "crime-and-punishment.vec")

@@ -225,6 +225,19 @@ def test_training_goes_on(kind, tmp_path):
     assert new.similarity("moored", "sails") > new.similarity("moored", "barks")
 
 
+def test_retired_words_are_composed(model):
+    new = train(TEXT[:200:2], start_from=model, forget=0.99, retire=50)
+    assert "sails" not in new
+    assert new.similarity("sails", model["sails"]) > 0.9
+
+
+def test_a_word_without_neighbours_is_composed():
+    vectors = train([*TEXT, *["moored", "北海道"] * 5])
+    assert "moored" in vectors
+    assert knows_unseen_words(vectors)
+    assert not vectors["北海道"].any()
+
+
 def test_going_on_can_leave_the_ngrams_behind(model):
     for options in ({"subwords": False}, {"subwords": None, "mode": "glove", "subsample": None}):
         vectors = train(TEXT[:100], start_from=model, **options)

@@ -68,5 +68,6 @@ def info(args: Namespace) -> None:
     if history := vectors.history:
         epochs = sorted({1, len(history)})
         rows.append(("loss", ", ".join(f"{history[n - 1]:.4f} in epoch {n}" for n in epochs)))
-    rows += [item for item in vectors.config.items() if item[0] != "embed_dim"]
+    config = vectors.config | ({"subwords": list(vectors.subwords)} if vectors.subwords else {})
+    rows += [item for item in config.items() if item[0] != "embed_dim"]
     print_table(rows, "<<")

@@ -92,7 +92,7 @@ class Run:
                 "after min_count and subsample"
             )
         lonely = np.flatnonzero(self._lonely & (self._corpus.counts > 0))
-        if len(lonely) > FEW_LONELY:
+        if len(lonely) > FEW_LONELY and not self._subwords:
             warn(
                 f"{len(lonely):,} words, such as {self._corpus.words[lonely[0]]!r}, never stand "
                 "beside another word of the vocabulary, so their vectors are zeros"

@@ -24,8 +24,8 @@ from w2v.training.spelling import Spelling
 from w2v.training.tables import Tables
 
 # At the start of training, a pass comes after this many words of text for each link between a word
-# and an n-gram, and for each thread. Later, passes thin out as the rate falls.
-WORDS_PER_LINK, WORDS_PER_THREAD = 0.125, 16_384
+# and an n-gram, and at least so many in all. Later, passes thin out as the rate falls.
+WORDS_PER_LINK, LEAST_WORDS = 0.125, 32_768
 LEAST_PASSES = 4  # in the first epoch
 LINKS_PER_THREAD = 50_000  # fewer are passed before a thread could start
 # The share of the merge rule's allowance that an n-gram gets. A word has many n-grams, which all
@@ -44,8 +44,9 @@ class Subwords:
         if not set(map(type, words)) <= {str}:
             number = next(word for word in words if not isinstance(word, str))
             raise ValueError(f"subwords are parts of words, and the key {number!r} has no spelling")
+        self._words = words
         self._spelling = spelling = Spelling(words, *settings.subwords)
-        self._table, self._dim, self._settings = tables.rows, tables.dim, settings
+        self._table, self._dim = tables.rows, tables.dim
         n_groups, stride = len(spelling.n_buckets), tables.rows.shape[1]
         require_memory(
             4 * stride * 2 * (len(words) + n_groups),
@@ -73,9 +74,7 @@ class Subwords:
 
     def passes_per_epoch(self, n_tokens: int) -> int:
         """How many the first epoch should have, if one process trains on ``n_tokens`` words."""
-        spacing = max(
-            WORDS_PER_LINK * self._n_links, WORDS_PER_THREAD * (self._settings.threads or 1)
-        )
+        spacing = max(WORDS_PER_LINK * self._n_links, LEAST_WORDS)
         return max(LEAST_PASSES, int(n_tokens / spacing))
 
     def pass_on(self) -> None:
@@ -94,21 +93,25 @@ class Subwords:
 
         The sums of the steps would describe only W_in, without what a word's own row holds or
         what older text taught. Here each n-gram takes the mean error of its words, a few times.
+        A word of zeros has learnt nothing, so it takes no part, and is composed in ``matrix``.
         """
-        spelling, dim = self._spelling, self._dim
+        spelling, dim, sizes = self._spelling, self._dim, self._spelling.n_buckets
         errors = aligned_zeros(self.settled.shape, np.float32)
         for at in row_blocks(errors):
             errors[at, :dim] = matrix[spelling.places[at]]
+        is_trained = errors.any(axis=1)
         rows = np.zeros((len(self._steps), dim), np.float32)
-        sizes = spelling.n_buckets
         weights = (sizes / (np.diff(spelling.words_of.starts) + FITTING_PRIOR)).astype(np.float32)
         places, shares = np.arange(len(errors), dtype=np.int32), -1 / spelling.n_ngrams.clip(1)
+        shares *= is_trained
         for _ in range(FITTING_PASSES):
             self._find_steps(errors, weights, None)
             self._follow(errors, places, errors, np.zeros_like(shares), shares)
             rows += self._steps[:, :dim]
         rows /= sizes[:, None]
-        return spelling.with_rows(rows)
+        ngrams, blank = spelling.with_rows(rows), spelling.places[~is_trained & (self._shares > 0)]
+        matrix[blank] = ngrams.compose([self._words[row] for row in blank])[0]
+        return ngrams
 
     def _find_steps(self, changes: Floats, weights: Floats, squares: Floats | None) -> None:
         def find(at: slice) -> None:

@@ -79,19 +79,21 @@ def _guess_words(vocabulary: Vocabulary, texts: list[str]) -> list[list[str]]:
 
     A run between blanks counts as it is, or else without the punctuation around it, or else as
     the split "words" cuts it: ``U.S.``, ``Paris`` from ``Paris,``, and ``the`` from ``The``.
+    If that too gives an unknown word, a model with n-grams composes the run in its own spelling.
     """
     runs = [text.split() for text in texts]
     known = vocabulary.rows
     repaired: dict[str, list[str]] = {}
-    hard = []
+    hard = {}
     for run in {run for run in chain.from_iterable(runs) if run not in known}:
         bare = run.strip("".join(char for char in run if category(char)[0] == "P"))
         if bare in known:
             repaired[run] = [bare]
         else:
-            hard.append(run)
-    if hard:
-        repaired.update(zip(hard, TextRules().tokens_batch(hard), strict=True))
+            hard[run] = bare
+    for run, words in zip(hard, TextRules().tokens_batch([*hard]) if hard else (), strict=True):
+        is_composed = vocabulary.ngrams and not all(word in known for word in words)
+        repaired[run] = [hard[run]] if is_composed else words
     if not repaired:
         return runs
     return [[word for run in text for word in repaired.get(run, (run,))] for text in runs]
