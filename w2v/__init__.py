@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from w2v.textbook.word2vec import Word2Vec as Word2Vec
     from w2v.vectors.word_vectors import WordVectors as WordVectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names are imported on first use, so that a query never pays for importing the trainer.
 _HOMES = {
