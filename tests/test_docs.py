@@ -133,10 +133,12 @@ def parameters(function):
 
 
 @pytest.mark.parametrize("name", w2v.__all__)
-def test_the_api_page_has_every_public_name(name):
+def test_every_public_name_is_described(name):
     value = getattr(w2v, name)
     members = dir(value) if inspect.isclass(value) else parameters(value)
-    assert not missing([name, *(m for m in members if not m.startswith("_"))], "docs/api.md")
+    page = "docs/parity.md" if value.__module__.startswith("w2v.textbook.") else "docs/api.md"
+    assert not missing([name], "docs/api.md")
+    assert not missing([member for member in members if not member.startswith("_")], page)
 
 
 def test_the_api_page_has_every_keyword_of_the_vectors():
@@ -145,12 +147,10 @@ def test_the_api_page_has_every_keyword_of_the_vectors():
     assert not missing(set().union(*map(parameters, own)), "docs/api.md")
 
 
-@pytest.mark.parametrize(
-    ("owner", "page"), [("Word2Vec", "parity"), ("WordTokenizer", "parity"), ("GloVe", "glove")]
-)
-def test_every_setting_is_described(owner, page):
+@pytest.mark.parametrize("owner", ["Word2Vec", "WordTokenizer", "GloVe"])
+def test_every_setting_is_described(owner):
     fields = [field.name for field in dataclasses.fields(getattr(w2v, owner).Config)]
-    assert not missing(fields, "docs/api.md", f"docs/{page}.md")
+    assert not missing(fields, "docs/parity.md")
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -82,7 +82,7 @@ def joins(head, joint, tail):
 
 
 def plain_natural(line):
-    """The rule of docs/input.md, written the slow and obvious way."""
+    """The rule of docs/methods.md, written the slow and obvious way."""
     text = re.sub("[\xad\u200e\u2060\ufe0f]", "", line)
     text = re.sub("[\u200c\u200d]+", lambda joiners: joiners[0][-1], text)
     text = text.translate(str.maketrans("’´׳\u2011İ", "'''-i"))

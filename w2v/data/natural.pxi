@@ -1,6 +1,6 @@
 # The part of split="natural" that needs context: apostrophes, numbers, codes, links and emoji.
 # It works on a run, which is the entries of the characters between two that no word can hold.
-# A run ends with an entry of 0, so every loop stops there. docs/input.md states the rule.
+# A run ends with an entry of 0, so every loop stops there. docs/methods.md states the rule.
 
 cdef inline uint32_t code_of(const uint32_t* c) noexcept nogil:
     return c[0] & CODE

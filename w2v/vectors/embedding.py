@@ -1,7 +1,7 @@
 """``embed``: the weighted, centred and whitened mean of a text's word vectors.
 
 Everything is fitted to the table of words and their counts, and nothing to the texts, so a text's
-vector never depends on its company. docs/documents.md has the formula and the measurements.
+vector never depends on its company. docs/methods.md has the formula.
 """
 
 from collections.abc import Iterable, Sequence
