@@ -36,12 +36,12 @@ def test_only_the_sum_gets_a_low_noise_exponent(table, exponent):
     assert complete(Settings(table=table), {}, {}, 10**7, 10**5).noise_exponent == exponent
 
 
-def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
-    def changes(n_tokens, **given):
-        return defaults.for_few_epochs(
-            complete(Settings(**given), {}, {}, n_tokens, 10**5), n_tokens
-        )
+def changes(n_tokens, **given):
+    usual = complete(Settings(**given), {}, {}, n_tokens, 10**5)
+    return defaults.for_few_epochs(usual, n_tokens, given.get("window_size"))
 
+
+def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
     rates = [changes(10**7, epochs=epochs)["learning_rate"] for epochs in range(1, 8)]
     assert rates == sorted(rates, reverse=True)
     assert rates[1] == 2 * 0.055
@@ -49,11 +49,54 @@ def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
     assert changes(10**7, epochs=8) == changes(10**9, epochs=1) == {}
 
 
-def test_few_epochs_change_only_the_settings_that_are_left_out():
+@pytest.mark.parametrize(
+    ("given", "rate"),
+    [
+        ({}, 0.19),
+        ({"window_size": 2}, 0.19),
+        ({"window_size": 23}, 0.095),  # four times as many words as a window of 5
+        ({"window_size": 12, "shrink_window": False}, 0.095),
+        ({"window_size": 1000}, 0.06),
+        ({"window_size": 23, "mode": "skip-gram"}, 0.079),
+    ],
+    ids=str,
+)
+def test_a_wide_window_counts_as_more_epochs(given, rate):
+    assert changes(10**6, epochs=1, **given)["learning_rate"] == rate
+
+
+def test_subwords_keep_their_wide_window_and_the_whole_rise():
+    usual = complete(Settings(subwords=True), {}, {}, 10**6, 10**5)
+    rate = round(usual.learning_rate * 10**0.5, 3)
+    for given in ({}, {"window_size": usual.window_size}):
+        assert changes(10**6, epochs=1, subwords=True, **given) == {"learning_rate": rate}
+
+
+@pytest.fixture(scope="module")
+def hurried():
     ids = np.random.default_rng(0).integers(0, 5000, (10_000, 20))
-    hurried = w2v.train(ids, epochs=1, window_size=7, embed_dim=4)
+    return w2v.train(ids, epochs=1, window_size=7, embed_dim=4)
+
+
+def test_few_epochs_change_only_the_settings_that_are_left_out(hurried):
     assert [hurried.config[name] for name in ("window_size", "negative_num")] == [7, 5]
-    assert hurried.config["learning_rate"] == 0.19
+    assert hurried.config["learning_rate"] == 0.164
+
+
+@pytest.mark.parametrize(
+    ("given", "rate"),
+    [
+        ({"epochs": 1}, 0.164),
+        ({"epochs": 4}, 0.082),
+        ({}, 0.073),  # a small update has five
+        ({"epochs": 50}, 0.06),
+        ({"epochs": 50, "min_learning_rate": 0.1}, 0.1),
+        ({"epochs": 50, "learning_rate": 0.164}, 0.164),
+    ],
+    ids=str,
+)
+def test_a_rate_for_few_epochs_is_not_inherited_by_many(hurried, given, rate):
+    assert w2v.train(BASKETS, start_from=hurried, **given).config["learning_rate"] == rate
 
 
 def test_a_number_as_the_table_weighs_the_output_vectors(tmp_path):

@@ -60,35 +60,55 @@ def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
 
 
-def for_few_epochs(usual: Settings, n_tokens: int) -> dict[str, Any]:
+def for_few_epochs(usual: Settings, n_tokens: int, fixed_window: int | None) -> dict[str, Any]:
     """What to change in ``usual`` if its epochs are fewer than the defaults were chosen for.
 
     The steps must be longer. And wide windows, many negatives and thinned-out text pay off only
     over many epochs, so by FEW_EPOCHS those have slid to the customary settings.
     """
-    if usual.objective != Objective.NEGATIVE_SAMPLING:
-        return {}
-    enough, hurry = _at(n_tokens, LEAST_EPOCHS), _at(n_tokens, HURRY)
-    rate = usual.learning_rate * max(enough / usual.epochs, 1) ** (hurry / 2)
-    if usual.mode == Mode.SKIP_GRAM:
-        rate = min(rate, MOST_SKIP_GRAM_RATE)
-    share = hurry * float(np.interp(usual.epochs, (FEW_EPOCHS, round(enough)), (1, 0)))
-    if not share:
+    enough = round(_at(n_tokens, LEAST_EPOCHS))
+    share = _at(n_tokens, HURRY) * float(np.interp(usual.epochs, (FEW_EPOCHS, enough), (1, 0)))
+    if usual.objective != Objective.NEGATIVE_SAMPLING or not share:
         return {}
 
     def slide(start: float, end: float) -> float:
         return start + share * (end - start)
 
-    changes: dict[str, Any] = {"learning_rate": round(rate, 3)}
-    if usual.subwords:  # its other defaults hold spelling and meaning in balance
-        return changes
-    if 0 < usual.subsample < 1e-3:
-        changes["subsample"] = float(f"{10 ** slide(math.log10(usual.subsample), -3):.2g}")
-    return changes | {
-        "window_size": round(slide(usual.window_size, 5)),
-        "negative_num": round(slide(usual.negative_num, 5)),
-        "noise_exponent": round(slide(usual.noise_exponent, INPUT_EXPONENT), 2),
-    }
+    window = _by_mode(usual, n_tokens)["window_size"]
+    changes: dict[str, Any] = {}
+    if not usual.subwords:  # whose other defaults hold spelling and meaning in balance
+        changes["window_size"] = window = round(slide(window, 5))
+        changes["negative_num"] = round(slide(usual.negative_num, 5))
+        changes["noise_exponent"] = round(slide(usual.noise_exponent, INPUT_EXPONENT), 2)
+        if 0 < usual.subsample < 1e-3:
+            changes["subsample"] = float(f"{10 ** slide(math.log10(usual.subsample), -3):.2g}")
+    # A caller's wider window moves each word more often in an epoch, just as more epochs would.
+    reach = fixed_window or window
+    n_context = reach + 1 if usual.shrink_window else 2 * reach  # on average
+    passes = usual.epochs * max(n_context / (window + 1), 1)
+    rate = usual.learning_rate * _rise_in_rate(passes, n_tokens)
+    if usual.mode == Mode.SKIP_GRAM:
+        rate = min(rate, MOST_SKIP_GRAM_RATE)
+    return changes | {"learning_rate": round(rate, 3)}
+
+
+def rate_of_update(update: Settings, old_epochs: int, old_tokens: int) -> float:
+    """Lower an inherited rate that was high only because the old model had fewer epochs."""
+    rate = update.learning_rate
+    fall = _rise_in_rate(update.epochs, old_tokens) / _rise_in_rate(old_epochs, old_tokens)
+    if update.objective != Objective.NEGATIVE_SAMPLING or fall >= 1:
+        return rate
+    least = max(float(_by_mode(update, old_tokens)["learning_rate"]), update.min_learning_rate)
+    return min(rate, max(round(rate * fall, 3), least))
+
+
+def _rise_in_rate(epochs: float, n_tokens: int) -> float:
+    """The factor by which the default rate makes up for so few epochs."""
+    return math.pow(max(_at(n_tokens, LEAST_EPOCHS) / epochs, 1), _at(n_tokens, HURRY) / 2)
+
+
+def _by_mode(settings: Settings, n_tokens: int) -> dict[str, Any]:
+    return (skip_gram if settings.mode == Mode.SKIP_GRAM else cbow)(settings, n_tokens, 1)
 
 
 def glove(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:

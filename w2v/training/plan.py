@@ -56,7 +56,7 @@ class Plan:
             from w2v.training import checkpoint  # other runs start sooner without hashlib
 
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
-        self._old = self.start.config if self.start else {}
+        self._old: Mapping[str, Any] = self.start.config if self.start else {}
         self._is_own_task = _task(given, self._old, suggested) == _task(Settings(), {}, suggested)
         # The corpus's size changes only numbers, so any size shows what would be refused.
         trial = complete(given, self._old, suggested, n_tokens=1, vocab_size=INT32_MAX)
@@ -132,13 +132,17 @@ class Plan:
 
         settings = completed(tuned)
         if self.given.epochs and not (tuned or self.start):
-            return completed(defaults.for_few_epochs(settings, n_tokens))
-        if self.given.epochs or self._suggested.get("epochs"):
-            return settings
-        # An update gets the epochs of all the text so far. A few lines get as little as half of
-        # them, since they begin among trained vectors and are soon overfitted.
-        size = min(max(corpus.n_tokens / n_tokens, self.given.forget or 0) / FULL_UPDATE, 1)
-        return settings.replace(epochs=round(settings.epochs * (1 + size) / 2))
+            window = self.given.window_size or self._suggested.get("window_size")
+            return completed(defaults.for_few_epochs(settings, n_tokens, window))
+        if not (self.given.epochs or self._suggested.get("epochs")):
+            # An update gets the epochs of all the text so far. A few lines get as little as half
+            # of them, since they begin among trained vectors and are soon overfitted.
+            size = min(max(corpus.n_tokens / n_tokens, self.given.forget or 0) / FULL_UPDATE, 1)
+            settings = settings.replace(epochs=round(settings.epochs * (1 + size) / 2))
+        if self.start and "epochs" in self._old and not (tuned or self.given.learning_rate):
+            rate = defaults.rate_of_update(settings, self._old["epochs"], self.start.n_tokens)
+            settings = settings.replace(learning_rate=rate)
+        return settings
 
 
 def _task(given: Settings, old: Mapping[str, Any], suggested: Mapping[str, Any]) -> dict[str, Any]:
