@@ -195,6 +195,7 @@ class FastEngine:
         return loss + step_loss, samples
 
     def run_rounds(self, epoch: int, start: int, stop: int, threads: int) -> None:
+        """Train these rounds on so many threads, and return with every copy merged."""
         rounds, phases = self._rounds, Phases(2 * (stop - start + 1), self.workers, threads)
         rate = self.rate(epoch)
         job = epoch, start, stop, rate, (self.rate(epoch + 1) - rate) / self.n_rounds

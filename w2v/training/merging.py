@@ -60,6 +60,7 @@ def count_visits(
 
 
 def merges_per_epoch(visits: Doubles, copies: int, n_tokens: int, patience: float) -> Doubles:
+    """How often each row should be merged; the formula is beside THREADS_PATIENCE."""
     haste = max(1, ENOUGH_WORDS / max(n_tokens, 1))
     return np.asarray(np.sqrt(visits * (copies - 1)) * (haste / patience))
 

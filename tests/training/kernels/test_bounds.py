@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from w2v import Word2Vec
 from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
-from w2v.training import fast, tables
+from w2v.training import fast, merging, tables
 
 FENCE, PATTERN = 4096, 0xFF  # read as a float it is NaN, and as a pointer it leads nowhere
 
@@ -19,6 +19,7 @@ FENCE, PATTERN = 4096, 0xFF  # read as a float it is NaN, and as a pointer it le
     vocab_size=st.sampled_from([1, 2, 7, 33, 700]),
     lengths=st.lists(st.integers(1, 150), min_size=1, max_size=5),
     chunk=st.sampled_from([1, 3, 500]),
+    lasting=st.sampled_from([0, 0.5, 1]),  # the share of rows; so short a corpus would have none
     config=st.builds(
         Word2Vec.Config,
         engine=st.just("fast"),
@@ -34,7 +35,7 @@ FENCE, PATTERN = 4096, 0xFF  # read as a float it is NaN, and as a pointer it le
         threads=st.sampled_from([1, 2, 5, 1024]),
     ),
 )
-def test_training_stays_within_its_memory(vocab_size, lengths, chunk, config):
+def test_training_stays_within_its_memory(vocab_size, lengths, chunk, lasting, config):
     blocks = []
 
     def fenced(shape, dtype):
@@ -45,7 +46,9 @@ def test_training_stays_within_its_memory(vocab_size, lengths, chunk, config):
 
     rng = np.random.default_rng(0)
     corpus = Corpus.from_ids([rng.integers(0, vocab_size, n) for n in lengths], vocab_size)
+    wanted = rng.random(2 * vocab_size) * (rng.random(2 * vocab_size) < lasting)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(merging, "lasting_rows", lambda *_: merging.Schedule(wanted, 4))
         patch.setattr(fast.kernel, "aligned_zeros", fenced)
         patch.setattr(tables, "aligned_zeros", fenced)
         patch.setattr(fast, "MIN_IDS_PER_WORKER", 20)

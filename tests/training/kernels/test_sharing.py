@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -103,6 +106,49 @@ def test_lasting_copies_lose_no_change(monkeypatch, lasting_copies, mode, object
     errors, sizes = np.linalg.norm([lasting - brief, brief], axis=3)
     assert np.median(sizes[0]) > 5e-7
     assert (errors <= 0.1 * sizes + 2e-7).all()
+
+
+def rows_after(monkeypatch, wanted, pauses, **options):
+    """Train rounds 0 to 16 with 3 workers, who merge each row ``wanted`` times a round."""
+    schedule = merging.Schedule(np.broadcast_to(wanted, 200), 16)
+    monkeypatch.setattr(merging, "lasting_rows", lambda *_: schedule)
+    model = Word2Vec(100, Word2Vec.Config(engine="fast", embed_dim=20, threads=3, **options))
+    model.set_embeddings(*np.random.default_rng(0).normal(0, 0.3, (2, 100, 20)))
+    engine = model.engine(TOPICS)
+    for start, stop in pairwise([0, *pauses, 16]):
+        engine.run_rounds(0, start, stop, 2)
+    return model.tables.rows
+
+
+@pytest.mark.usefixtures("kernel")
+@pytest.mark.parametrize("mode", Word2Vec.Mode)
+def test_lasting_copies_are_merged_when_they_are_due(monkeypatch, mode):
+    """A pause merges every row, and brief copies are merged after every round."""
+    rows = partial(rows_after, monkeypatch, mode=mode)
+    brief, every_fourth = rows(0, []), rows(1 / 4, [])
+    np.testing.assert_array_equal(every_fourth, rows(1 / 16, [4, 8, 12]))
+    assert np.abs(every_fourth - brief).max() > 1e-2
+    np.testing.assert_allclose(rows(1, []), brief, atol=1e-5)
+    np.testing.assert_allclose(rows(np.arange(200) % 2, []), brief, atol=1e-5)
+
+
+def test_threads_that_sleep_between_phases_all_wake():
+    """With far more threads than cores, most of them go to sleep in every phase."""
+
+    def train(threads):
+        model = Word2Vec(100, Word2Vec.Config(engine="fast", embed_dim=20, threads=32))
+        engine = model.engine(TOPICS)
+        engine.run_rounds(0, 0, engine.n_rounds, threads)
+        results.append(model.tables.rows)
+
+    results = []
+    for threads in (1, 7, 32):
+        runner = threading.Thread(target=train, args=(threads,), daemon=True)
+        runner.start()
+        runner.join(60)
+        assert not runner.is_alive()
+    assert len(results) == 3
+    assert (np.array(results) == results[0]).all()
 
 
 def test_a_worker_sees_what_changed_the_table_between_steps(lasting_copies):

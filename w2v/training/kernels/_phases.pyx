@@ -51,6 +51,7 @@ cdef class Phases:
         self.advance(self.n_phases)
 
     cdef void advance(self, int64_t by) noexcept nogil:
+        """End the phase, and wake the threads that sleep. Only one waker can clear each mark."""
         cdef int thread
         atomic_add(&self.phase.value, by)
         for thread in range(self.n_threads):
@@ -65,7 +66,8 @@ cdef class Phases:
                 return
             relax()
         atomic_add(asleep, 1)
-        # The phase may have ended just now. If its ender saw the mark, it opens the gate anyway.
+        # If the phase ended just before that mark was set, nobody will open the gate, so take the
+        # mark back. If it is gone already, the gate is being opened, and must be shut again.
         if atomic_read(&self.phase.value) == phase or not atomic_swap_if(asleep, 1, 0):
             PyThread_acquire_lock(self.gates[thread], WAIT_LOCK)
 

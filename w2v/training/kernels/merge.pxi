@@ -135,7 +135,11 @@ cdef inline Py_ssize_t chain_copies(
 
 
 cdef inline void follow(Link* link, const Chains* chains, const uint32_t* last) noexcept nogil:
-    """Go on to the row's next copy, or else to the next row's first, but not past `last`."""
+    """Go on to the row's next copy, or else to the next row's first, but not past `last`.
+
+    This runs ahead of the merge, to say what to prefetch. It uses no branch, since the lengths of
+    the chains cannot be predicted.
+    """
     cdef uint32_t copy = chains.next[link.copy]
     link.row += (copy == 0) & (link.row < last)
     link.copy = copy | chains.first[link.row[0]] & -<uint32_t>(copy == 0)

@@ -95,8 +95,12 @@ cdef inline Py_ssize_t list_steps(
 
 
 cdef inline always_inlined cbow_batch(Pass* p, Py_ssize_t w, Shape shape) noexcept nogil:
+    """Train the windows from number `w` on, one from each stream.
+
+    Streams that share their negatives are a group, of one or two, and take their steps together.
+    """
     cdef Context contexts[MAX_STREAMS]
-    cdef Py_ssize_t starts[MAX_STREAMS + 1]  # of the steps of each stream, or pair of streams
+    cdef Py_ssize_t starts[MAX_STREAMS + 1]  # where each group's steps begin
     cdef Py_ssize_t s, group, first = 0, most_words = 0, size = 2 if shape == TWO_MEANS else 1
     cdef Py_ssize_t at_once = 1 if p.few_words else 2 * p.streams
     cdef float rate = rate_at(p, w)

@@ -101,6 +101,4 @@ class LinkedEngine:
             kernel.find_changes(self._rows, rows, agreed, changes, squares)
             self._comm.Allreduce(MPI.IN_PLACE, message)
             kernel.merge_changes(self._rows, rows, agreed, changes, squares, rate)
-            squares[:] = (
-                0  # the merge has cleared the changes, and the next message starts as zeros
-            )
+            squares[:] = 0  # a message must start as zeros, and the merge has cleared the rest
