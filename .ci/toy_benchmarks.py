@@ -12,6 +12,7 @@ from pathlib import Path
 BENCHMARKS = Path(__file__).resolve().parents[1] / "benchmarks"
 # Each script's arguments. They run in a folder that write_inputs has filled.
 ARGUMENTS = {
+    "as_gensim.py": "short.txt --rows 100 --runs 1",
     "continuing.py": "long.txt short.txt --modes cbow --alone 1",
     "distributed.py": "short.txt --ranks 1 2 --modes cbow --seeds 1 --napping",
     "documents.py": "classes",

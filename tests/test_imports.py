@@ -15,7 +15,7 @@ ANIMALS = PACKAGE / "animals.txt"
 # From the top down. A private module is at the bottom, and "" is the package's own __init__.
 LAYERS = [
     {"__main__"},
-    {"cli", "demo", "sklearn"},
+    {"cli", "demo", "gensim", "sklearn"},
     {""},
     {"api", "textbook"},
     {"training"},

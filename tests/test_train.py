@@ -75,7 +75,7 @@ def test_a_corpus_under_gensims_names_gets_a_hint():
         ("in.txt -o out.bin --vector_size 50", "--embed-dim"),
         ("in.txt -o out.bin --ns-exponent 1", "--noise-exponent"),
         ("in.txt -o out.bin -sample 1e-4", "--subsample"),
-        ("in.txt -o out.bin --sg", "--mode cbow"),
+        ("in.txt -o out.bin --sg", "--mode skip-gram or --mode cbow"),
         ("in.txt -output out.bin", "--output"),
         ("-train in.txt -output out.bin -size 200", "TEXT"),
     ],

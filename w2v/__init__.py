@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from w2v.api import sessions as sessions
     from w2v.api import train as train
     from w2v.data.graphs.walks import walks as walks
+    from w2v.data.tokens import tokens as tokens
     from w2v.textbook.glove import GloVe as GloVe
     from w2v.textbook.token_embedding import TokenEmbedding as TokenEmbedding
     from w2v.textbook.tokenizer import WordTokenizer as WordTokenizer
@@ -25,6 +26,7 @@ _HOMES = {
     "WordVectors": "w2v.vectors.word_vectors",
     "load": "w2v.api",
     "sessions": "w2v.api",
+    "tokens": "w2v.data.tokens",
     "train": "w2v.api",
     "walks": "w2v.data.graphs.walks",
 }

@@ -1,4 +1,4 @@
-"""What to tell a user who calls ``w2v.train`` with gensim's keywords."""
+"""gensim's keywords and ours: ``w2v.gensim`` translates by them, and errors advise by them."""
 
 FROM_GENSIM = {
     "sentences": "the first argument",

@@ -54,6 +54,7 @@ class Stream(io.RawIOBase):
             pass
 
     def readinto(self, buffer: Any) -> int:
+        buffer = memoryview(buffer)  # a slice of a bytearray would be a copy
         if self.size is not None:
             buffer = buffer[: self.size - self._position]
         elif self.may_be_cut:  # a decompressor drops all of the read in which its input ends

@@ -47,6 +47,7 @@ def train(
     freeze: bool | Iterable[str | int] | None = None,
     forget: float | None = None,
     retire: int | None = None,
+    full_rate: bool | None = None,
     checkpoint: formats.StrPath | None = None,
     output: formats.StrPath | None = None,
     distributed: bool | None = None,

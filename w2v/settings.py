@@ -229,6 +229,8 @@ class Settings:
         "the share of start_from's counts to drop, so that its vectors follow change (default: 0)")
     retire: int | None = setting(RUN, (_count_or_switch, "N"),
         "drop old words that the corpus lacks, once forgetting takes their count below this")
+    full_rate: bool | None = setting(RUN, SWITCH,
+        "let start_from's words move as freely as in their first run (default: protect them)")
     distributed: bool | None = setting(RUN, SWITCH,
         "train with the other ranks of an MPI job, which all make the same call")
     progress: bool | None = setting(RUN, SWITCH,

@@ -232,3 +232,23 @@ def test_glove_goes_on_from_the_long_vectors_of_cbow(objective):
     old = w2v.train(text, objective=objective)
     assert np.linalg.norm(old.matrix, axis=1).max() > 10
     assert w2v.train(text, start_from=old, mode="glove").history[-1] < 0.01
+
+
+def test_at_the_full_rate_old_words_move_further_unless_frozen():
+    old = w2v.train([["a", "b", "c"], ["d", "e", "f"]] * 2000, epochs=1, table="input")
+    moves = {}
+    for full_rate in (False, True):
+        new = w2v.train(
+            [["a", "d"]] * 10,
+            start_from=old,
+            full_rate=full_rate,
+            freeze=["d"],
+            subsample=0,
+            epochs=1,
+        )
+        moves[full_rate] = np.linalg.norm(
+            new.to_matrix(["a", "d"]) - old.to_matrix(["a", "d"]), axis=1
+        )
+    assert moves[True][0] > 20 * moves[False][0] > 0 == moves[True][1]
+    with pytest.raises(ValueError, match="full_rate"):
+        w2v.train([["a", "d"]], full_rate=True)

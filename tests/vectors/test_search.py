@@ -164,3 +164,14 @@ def test_a_damaged_mapped_row_is_named(ask, value):
 def test_bad_queries_name_the_cause(vectors, ask, error, message):
     with pytest.raises(error, match=message):
         ask(vectors)
+
+
+@pytest.mark.parametrize("dim", [1, 7, 8, 16, 21, 100])
+def test_similarities_are_all_the_cosines(dim):
+    rng = np.random.default_rng(dim)
+    matrix = rng.standard_normal((150, dim)) * 10.0 ** rng.integers(-25, 25, (150, 1))
+    matrix[3] = 0
+    vectors, queries = w2v.WordVectors(range(150), matrix), [0, 3, matrix[9]]
+    expected = [[vectors.similarity(query, word) for word in vectors] for query in queries]
+    np.testing.assert_allclose(vectors.similarities(queries), expected, atol=1e-6)
+    assert vectors.similarities([]).shape == (0, 150)

@@ -1,6 +1,7 @@
 """``w2v train``: each flag is a keyword of ``w2v.train``."""
 
 import os
+import re
 from argparse import BooleanOptionalAction, Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -23,14 +24,13 @@ FLAGS: dict[str, dict[str, Any]] = {
     "MIN MAX": {"metavar": "MIN MAX", "nargs": "*", "type": int},
 }
 
-# Other trainers' flags, and what to use instead, where that is more than another name. The rest
+# word2vec.c's flags, and what to use instead, where that is more than another name. The rest
 # follow from gensim's keywords. Left unknown, word2vec.c's -output would be read as -o utput.
 FOREIGN = {
-    "-train --train --sentences --corpus-file --corpus_file": "TEXT, with no flag",
+    "-train --train": "TEXT, with no flag",
     "-output": "--output",
     "-binary --binary": "--output with a name that ends in .bin or .vec",
-    "-cbow --cbow --sg": "--mode cbow or --mode skip-gram",
-    "-hs --hs": "--objective hierarchical-softmax",
+    "-cbow --cbow": "--mode cbow or --mode skip-gram",
     "-threads": "--threads",
     "-min-count -min_count --min_count": "--min-count",
 }
@@ -62,11 +62,21 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--item", metavar="NAME", help="the column of the items to learn vectors for")
     add("--order", metavar="NAME", help="the column of times (default: groups are baskets)")
     parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
-        flag: _flag(ours)
+        flag: advice
         for theirs, ours in FROM_GENSIM.items()
-        if ours in DECLARED and DECLARED[ours].flag is not None
+        if (advice := _as_flags(ours))
         for flag in (f"-{theirs}", f"--{theirs}", _flag(theirs))
     }
+
+
+def _as_flags(advice: str) -> str:
+    """Reword advice about ``w2v.train`` for the command line, if it has a meaning there."""
+    if advice in DECLARED:
+        return "" if DECLARED[advice].flag is None else _flag(advice)
+    if advice == FROM_GENSIM["sentences"]:
+        return FOREIGN["-train --train"]
+    flags, n_keywords = re.subn(r"(\w+)='([\w-]+)'", r"--\1 \2", advice)
+    return flags if n_keywords else ""
 
 
 def _flag(keyword: str) -> str:

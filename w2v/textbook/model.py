@@ -36,7 +36,7 @@ class Model(ABC, Generic[SomeConfig]):
         if unknown or vocab_size is None or isinstance(vocab_size, Iterable):
             raise TypeError(
                 f"{name} takes a vocabulary size and a {name}.Config; "
-                "what gensim's Word2Vec does with sentences, w2v.train does"
+                "what gensim's Word2Vec does with sentences, w2v.train does, as does w2v.gensim"
             )
         if config is not None and not isinstance(config, self.Config):
             raise TypeError(f"config must be a {name}.Config, not {config!r}")

@@ -40,7 +40,7 @@ class Start:
 
     def __init__(self, vectors: WordVectors, settings: Settings) -> None:
         freeze, self.forget = settings.freeze, settings.forget or 0
-        self.vectors = vectors
+        self.vectors, self.full_rate = vectors, bool(settings.full_rate)
         self.config = {"table": "input"} | vectors.config
         self.config["embed_dim"] = vectors.embed_dim
         if vectors.subwords:  # an imported model has no config to say so
@@ -107,9 +107,9 @@ def starting_point(settings: Settings) -> Start | None:
     if vectors is None:
         if settings.freeze is not None and settings.freeze is not False:
             raise ValueError("freeze keeps vectors of start_from, which was not given")
-        if settings.forget or settings.retire:
+        if settings.forget or settings.retire or settings.full_rate:
             raise ValueError(
-                "forget and retire apply to the words of start_from, which was not given"
+                "full_rate, forget and retire apply to the words of start_from, which was not given"
             )
         return None
     if isinstance(vectors, str | os.PathLike):
@@ -207,6 +207,10 @@ class Update:
             outputs = np.sqrt(outputs)
         else:
             outputs = np.sqrt(share)
+        if start.full_rate:
+            # A frozen word's output row must still learn, unless its vector includes that row.
+            share, outputs = ~frozen, ~(frozen & bool(self._weight))
+            self.counts = np.maximum(before, corpus.counts) if predicts else corpus.counts
         self.mobility = np.concatenate([share, outputs]).astype(np.float32)
         # Asking for the other table is the one thing that changes words which the text lacks.
         converted = self.has_output and self._old_weight != self._weight

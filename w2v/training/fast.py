@@ -100,7 +100,7 @@ class FastEngine:
         )
         self.sampler = self._make_sampler(corpus, keep, seed, chunk, reach, negatives)
         self._corpus, self._shares, self._n_targets = corpus, shares, n_targets
-        self._mobility = mobility
+        self._mobility = None if mobility is None or mobility.min() == 1 else mobility
 
     @cached_property
     def _rounds(self) -> kernel.Rounds:

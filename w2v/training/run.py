@@ -16,7 +16,7 @@ from w2v.formats import Record
 from w2v.settings import MODEL, output_weight
 from w2v.training import documents
 from w2v.training.continuing import Update
-from w2v.training.loop import Engine, Position, run_epochs
+from w2v.training.loop import Engine, NothingToTrain, Position, run_epochs
 from w2v.training.plan import Plan
 from w2v.training.subsampling import warn_if_little_is_kept
 from w2v.training.subwords import SubwordEngine, Subwords
@@ -87,7 +87,7 @@ class Run:
                 if position.step == 0 and team.from_leader(self._told_to_stop()):
                     break
         if not position.samples:
-            raise ValueError(
+            raise NothingToTrain(
                 "there was nothing to train on: no sentence had two words left "
                 "after min_count and subsample"
             )
@@ -170,6 +170,7 @@ class Run:
             "text": text,
             "config": self._settings.of(MODEL) | reading,
             "history": list(self._position.history),
+            "total_loss": self._position.loss,
         }
         if (start := self._plan.start) and (forgotten := start.n_tokens - int(start.counts.sum())):
             metadata["forgotten"] = forgotten
@@ -204,6 +205,8 @@ class Run:
             identity["start_from"] = f"#{digest(None, [a for a in arrays if a is not None])}"
             if start.forget:
                 identity["forget"] = start.forget
+            if start.full_rate:
+                identity["full_rate"] = True
             identity["freeze"] = f"{start.frozen.sum():,} words (#{digest(None, [start.frozen])})"
         return identity
 

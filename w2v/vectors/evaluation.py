@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from w2v._arrays import Doubles
 from w2v._warnings import warn
 from w2v.vectors import _search
-from w2v.vectors.questions import Analogies, WordPairs
+from w2v.vectors.questions import Analogies, Question, WordPairs
 from w2v.vectors.search import Candidates, Search
 from w2v.vectors.vocabulary import Vocabulary
 
@@ -32,7 +32,10 @@ class Score:
 
 @dataclass(frozen=True)
 class Accuracy(Score):
+    """``outcomes`` has each question, and whether it was answered rightly: None if not tried."""
+
     correct: int
+    outcomes: list[tuple[Question, bool | None]] = field(repr=False, compare=False)
 
     @property
     def accuracy(self) -> float:
@@ -98,7 +101,7 @@ def _analogies(
     asked = chain.from_iterable(question for _, section in test.sections for question in section)
     questions = np.fromiter(map(rows.__getitem__, asked), np.int64).reshape(-1, 4)
     known = np.flatnonzero((questions >= 0).all(axis=1))
-    total, attempted, correct = Counter(names), Counter(names[at] for at in known), Counter[str]()
+    is_right: list[bool | None] = [None] * len(names)
     for start in range(0, len(known), QUESTIONS):
         batch = known[start : start + QUESTIONS]
         guesses, _ = search.analogies(questions[batch, :3], GUESSES + 3, candidates, multiply)
@@ -111,11 +114,16 @@ def _analogies(
             for row in [row for row in guessed if row not in given][:GUESSES]:
                 if (answer := stands_for.get(row)) not in given:
                     break
-            correct[names[at]] += answer == expected
-    sections = {
-        name: Accuracy(attempted[name], total[name], correct[name]) for name, _ in test.sections
-    }
-    return AnalogyScore(len(known), len(names), correct.total(), sections)
+            is_right[at] = answer == expected
+    outcomes = list(zip(chain.from_iterable(s for _, s in test.sections), is_right, strict=True))
+    by_name: dict[str, list[tuple[Question, bool | None]]] = {name: [] for name, _ in test.sections}
+    for name, outcome in zip(names, outcomes, strict=True):
+        by_name[name].append(outcome)
+    sections = {}
+    for name, own in by_name.items():
+        tally = Counter(right for _, right in own)
+        sections[name] = Accuracy(len(own) - tally[None], len(own), tally[True], own)
+    return AnalogyScore(len(known), len(names), is_right.count(True), outcomes, sections)
 
 
 def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search, hint: str) -> PairScore:

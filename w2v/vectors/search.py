@@ -142,6 +142,20 @@ class Search:
         """Raise ValueError, naming the word, if any vector is not finite."""
         self._measures()
 
+    def cosines(self, queries: Floats) -> Floats:
+        """Give each query's cosine to every row. This relies on nothing that was measured."""
+        matrix, directions, size = self.matrix, unit(queries), len(self.matrix)
+        scores = np.empty((len(queries), size), np.float32)
+        threads = threads_for(len(queries) * matrix.nbytes // _SCAN_BYTES)
+        # Every span starts at a multiple of 64, so that no bit depends on the number of threads.
+        span = (min(size // threads, _TASK_WORK // (64 * queries.size + 1)) | 63) + 1
+
+        def score(start: int) -> None:
+            kernel.cosines(matrix, directions, scores, start, min(start + span, size))
+
+        share_out(score, range(0, size, span), threads)
+        return scores
+
     def nearest(
         self, queries: Floats, k: int, candidates: Candidates, excluded: Excluded | None = None
     ) -> tuple[Int64s, Doubles]:

@@ -88,6 +88,28 @@ class WordVectors(Mapping[Key, Floats]):
         vectors._adopt(record, split, shared)
         return vectors
 
+    @classmethod
+    def from_gensim(cls, keyed: Any) -> WordVectors:
+        """Copy the words, vectors and counts of gensim's ``KeyedVectors``, or a model's ``wv``."""
+        keyed = getattr(keyed, "wv", keyed)
+        if not hasattr(keyed, "index_to_key"):
+            raise TypeError(f"from_gensim takes gensim 4's KeyedVectors, not {keyed!r:.60}")
+        counts = keyed.expandos.get("count")
+        if counts is not None and np.array_equal(counts, np.arange(len(counts), 0, -1)):
+            counts = None  # gensim makes these up for a file that has none
+        return cls(keyed.index_to_key, keyed.vectors, counts)
+
+    def to_gensim(self) -> Any:
+        """Copy the words, vectors and counts into gensim's own ``KeyedVectors``."""
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(self.embed_dim)
+        keyed.index_to_key, keyed.key_to_index = list(self.words), dict(self._vocabulary.rows)
+        keyed.vectors, keyed.next_index = self.matrix.copy(), len(self)
+        if self.counts is not None:
+            keyed.expandos["count"] = self.counts.copy()
+        return keyed
+
     def _adopt(self, record: Record, split: Split | None, shared: bool) -> None:
         if split is not None and "text" not in record.metadata:
             text = TextRules(split).to_dict()
@@ -214,6 +236,11 @@ class WordVectors(Mapping[Key, Floats]):
         if math.isnan(cosine):  # only a damaged file that was not checked gets this far
             self._search.check()
         return cosine
+
+    def similarities(self, queries: Iterable[Term]) -> Floats:
+        """Give a row for each word or vector, with its cosine to each of ``words``."""
+        vectors = [self._term(query)[0] for query in many(queries, "queries")]
+        return self._search.cosines(np.array(vectors, np.float32).reshape(-1, self.embed_dim))
 
     def most_similar(
         self,
