@@ -116,11 +116,15 @@ cdef class Walker:
                 paths[i * length + step] = walks[i].node
 
     cdef inline void propose(self, Walk* walk) noexcept nogil:
-        """Follow an edge that is drawn by weight alone."""
-        cdef int64_t half, low = walk.low, size = walk.degree
+        self.follow(walk, walk.low, walk.degree)
+
+    cdef inline void follow(self, Walk* walk, int64_t low, int64_t size) noexcept nogil:
+        """Follow one of so many edges from `low` on, drawn by weight alone."""
+        cdef int64_t half
         cdef double point
         if self.is_weighted:
-            point = draw_below(walk, self.totals[low + size - 1])
+            point = self.weight_before(walk, low)
+            point += draw_below(walk, self.totals[low + size - 1] - point)
             while size > 1:
                 half = size >> 1
                 low += half * (self.totals[low + half - 1] <= point)
@@ -147,7 +151,7 @@ cdef class Walker:
             tries += 1
             for i in range(n):
                 walk = waiting[n_left] = waiting[i]
-                if tries >= walk.degree + SPARE_TRIES and walk.chance >= walk.factor:
+                if tries > SPARE_TRIES and self.has_tried_enough(walk, tries - SPARE_TRIES):
                     self.weigh_all(walk)
                 else:
                     n_left += walk.chance >= walk.factor
@@ -175,25 +179,58 @@ cdef class Walker:
             if walk.node == walk.previous:
                 walk.factor = self.back
 
+    cdef inline bint has_tried_enough(self, Walk* walk, int64_t tries) noexcept nogil:
+        """Tell whether the walk is still waiting, and its tries cost as much as `weigh_all`."""
+        cdef int64_t before = self.starts[walk.previous + 1] - self.starts[walk.previous]
+        return walk.chance >= walk.factor and tries >= min(walk.degree, before)
+
     cdef void weigh_all(self, Walk* walk) noexcept nogil:
         """Draw from the odds of all the edges, as an extreme p or q may make nearly every try fail.
 
-        The distribution is the same, and the cost about that of the tries so far.
+        The far edges between two others are weighed as one run. So the cost goes by the lesser of
+        the two nodes' degrees, and a hub is cheap to leave.
         """
-        cdef double total = 0
-        cdef int64_t edge
-        for edge in range(walk.low, walk.low + walk.degree):
-            total += self.follow(walk, edge)
-        total = draw_below(walk, total)
-        for edge in range(walk.low, walk.low + walk.degree):
-            total -= self.follow(walk, edge)
-            if total < 0:
-                break
+        cdef int64_t stop, edge = walk.low, end = walk.low + walk.degree
+        cdef int64_t home = self.seek(edge, end, walk.previous), kept = edge, kept_stop = end
+        cdef double odds, total = 0
+        if home < end and self.targets[home] != walk.previous:
+            home = end  # no edge leads back
+        while edge < end:
+            stop = self.next_near(walk.previous, edge, home if edge <= home else end)
+            odds = self.far if stop > edge else self.back if edge == home else self.near
+            stop = max(stop, edge + 1)
+            odds *= self.weight_before(walk, stop) - self.weight_before(walk, edge)
+            total += odds
+            if draw_below(walk, total) < odds:  # in the end, each run is kept by its share
+                kept, kept_stop = edge, stop
+            edge = stop
+        self.follow(walk, kept, kept_stop - kept)
 
-    cdef inline double follow(self, Walk* walk, int64_t edge) noexcept nogil:
-        """Take this edge, and return its weight times its factor."""
-        walk.node = self.targets[edge]
-        self.find_factors(&walk, 1)
-        if not self.is_weighted:
-            return walk.factor
-        return walk.factor * (self.totals[edge] - (self.totals[edge - 1] if edge > walk.low else 0))
+    cdef int64_t next_near(self, int32_t node, int64_t edge, int64_t stop) noexcept nogil:
+        """Give the first edge from `edge` on that leads where `node` also does, or else `stop`."""
+        cdef int64_t other = self.starts[node], others_end = self.starts[node + 1]
+        while edge < stop:
+            other = self.seek(other, others_end, self.targets[edge])
+            if other == others_end:
+                break
+            if self.targets[other] == self.targets[edge]:
+                return edge
+            edge = self.seek(edge, stop, self.targets[other])
+        return stop
+
+    cdef inline int64_t seek(self, int64_t low, int64_t high, int32_t node) noexcept nogil:
+        """Give the first of these edges whose target is `node` or greater, or else `high`."""
+        cdef int64_t middle
+        while low < high:
+            middle = (low + high) >> 1
+            if self.targets[middle] < node:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef inline double weight_before(self, Walk* walk, int64_t edge) noexcept nogil:
+        """Sum the weights of the walk's edges that come before this one."""
+        if self.is_weighted and edge > walk.low:
+            return self.totals[edge - 1]
+        return edge - walk.low
