@@ -25,7 +25,7 @@ ARGUMENTS = {
     "quality.py": "long.txt --runs 1 --gensim",
     "queries.py": "--words 5000 --dim 10 --sample 5 --turns 1",
     "reading.py": "short.txt --vocab-size 1000 --repeats 1",
-    "recommending.py": "log.csv --by line --item word --order at --seeds 1",
+    "recommending.py": "log.csv --by line --item word --order at --seeds 1 --updates 2",
     "reference.py": "--words 500 --vocab-sizes 50 --dims 10 --repeats 1",
     "scaling.py": "short.txt --copies 2 --rare 1000 --train",
     "scoring.py": "",  # a module that the others use

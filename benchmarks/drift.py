@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=5000)
     parser.add_argument("--events", type=int, default=5, help="for each item and day")
     parser.add_argument("--noise", type=float, default=0.15, help="the share of stray events")
-    parser.add_argument("--forget", type=float, nargs="+", default=[0, 0.1, 0.5])
+    parser.add_argument("--forget", type=float, nargs="+", default=[0, 0.25, 0.5])
     args = parser.parse_args()
 
     rng, n_groups = np.random.default_rng(0), args.items // GROUP

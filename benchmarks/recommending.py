@@ -4,11 +4,13 @@
 
 The last event of each group is held out, or without --order a random item of each basket. It is
 a hit if that item is among the first ten answers, from which the group's other items are left out.
-An item that the model lacks counts as a miss.
+An item that the model lacks counts as a miss. With --updates, the last quarter of the groups
+arrive in so many updates, as daily logs would.
 """
 
 import argparse
 import time
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,6 +29,15 @@ def read_groups(args: argparse.Namespace, rng: np.random.Generator) -> list[list
     return [[keys[at] for at in (each if args.order else dict.fromkeys(each))] for each in cut]
 
 
+def source_of(groups: list[list], order: str | None):
+    log = {
+        "by": np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
+        "item": [item for group in groups for item in group],
+    }
+    log["order"] = np.arange(len(log["by"]))
+    return w2v.sessions(log, by="by", item="item", order="order" if order else None)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("log")
@@ -34,6 +45,8 @@ def main() -> None:
     parser.add_argument("--item", required=True)
     parser.add_argument("--order")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--updates", type=int, default=0)
+    parser.add_argument("--forget", type=float, default=0, help="in each update")
     args = parser.parse_args()
 
     rng = np.random.default_rng(0)
@@ -42,13 +55,9 @@ def main() -> None:
     tested = rng.permutation(usable)[:MOST_QUERIES]
     answers = [groups[at].pop() for at in tested]
     histories = [groups[at] for at in tested]
-    log = {
-        "by": np.repeat(np.arange(len(groups)), [len(group) for group in groups]),
-        "item": [item for group in groups for item in group],
-    }
-    log["order"] = np.arange(len(log["by"]))
-    source = w2v.sessions(log, by="by", item="item", order="order" if args.order else None)
-    print(f"{len(log['by']):,} events in {len(groups):,} groups; {len(tested):,} are tested")
+    cuts = np.linspace(len(groups), 0.75 * len(groups), args.updates + 1).astype(int)[::-1]
+    first, *days = (source_of(groups[a:b], args.order) for a, b in pairwise([0, *cuts]))
+    print(f"{sum(map(len, groups)):,} events in {len(groups):,} groups; {len(tested):,} are tested")
 
     def hit_rate(rankings: list) -> float:
         return 100 * np.mean([a in dict(r) for a, r in zip(answers, rankings, strict=True)])
@@ -60,7 +69,9 @@ def main() -> None:
     print("seed  popularity  recommend  most_similar: last few  last one  training")
     for seed in range(args.seeds):
         start = time.perf_counter()
-        model = w2v.train(source, rand_seed=seed, progress=False)
+        model = w2v.train(first, rand_seed=seed, progress=False)
+        for day in days:
+            model = w2v.train(day, start_from=model, forget=args.forget, progress=False)
         seconds = time.perf_counter() - start
         rates = (
             hit_rate(model.recommend_batch([[]] * len(tested), exclude=histories)),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v._arrays import Int32s, Int64s, row_blocks
+from w2v._arrays import Doubles, Int32s, Int64s, row_blocks
 
 SENTENCE_END = -1
 HELD_BYTES = 1 << 30  # a smaller file of ids stays mapped, which saves page faults
@@ -23,12 +23,13 @@ class Corpus:
 
     ``ids`` is flat, and may be a memory-mapped temporary file. Each sentence has at least one
     word and is followed by ``SENTENCE_END``. ``counts[i]`` is how often id ``i`` occurs, and
-    ``words[i]`` is its key.
+    ``words[i]`` is its key. ``noise`` weighs the ids as noise words, if the counts should not.
     """
 
     ids: Int32s
     counts: Int64s
     words: Sequence[str | int]
+    noise: Doubles | None = None
 
     @property
     def n_tokens(self) -> int:

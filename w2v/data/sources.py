@@ -35,6 +35,7 @@ class Source(ABC):
     defaults: Mapping[str, Any] = {}  # keywords of ``train`` that suit its data
     maker = ""  # the function that made it, if it holds keys such as nodes, and no text
     metadata: Mapping[str, Any] = {}  # what the model should remember about its data
+    is_log: bool = False  # of events, with which start_from is updated by averaging
 
     @abstractmethod
     def scan(self, scan: Scan, rules: TextRules) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import formats
-from w2v._arrays import Floats, Int32s, Int64s, row_blocks
+from w2v._arrays import Doubles, Floats, Int32s, Int64s, row_blocks
 from w2v._warnings import warn
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
@@ -148,7 +148,7 @@ class Update:
     an array over all the shares.
 
     Attributes:
-        counts: What the noise and the subsampling go by.
+        counts: What the subsampling goes by, and the noise unless there is ``noise``.
         total_counts: Those of the old and the new text together, unless the old are unknown.
         mobility: For each row of the two tables, the share of its changes that it takes.
         trained: Which words have an old vector. One of zeros has learnt nothing, so it is none.
@@ -156,6 +156,8 @@ class Update:
         has_output: Whether the old W_out is used. A fresh one knows only the new text and would
             mislead the next update, so it is not saved.
     """
+
+    noise: Doubles | None = None
 
     def __init__(
         self,
@@ -234,14 +236,15 @@ class Update:
         if not tables.is_finite():
             raise ValueError("start_from holds numbers that are not finite, or far too large")
 
-    def finish(self, matrix: Floats, output: Floats) -> None:
-        """Turn W_in into the returned table, in place."""
+    def finish(self, matrix: Floats, output: Floats) -> Floats:
+        """Turn W_in into the returned table, in place, and give the W_out that goes with it."""
         if self._weight:  # a fresh W_out counts only as far as each word may move
             for rows in row_blocks(matrix):
                 shares = 1 if self.has_output else self.mobility[: len(matrix), None][rows]
                 matrix[rows] += self._weight * shares * output[rows]
         # Splitting a sum and adding it up again would round.
         np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
+        return output
 
     def without_retired(self, record: Record) -> Record:
         if self._stays.all():

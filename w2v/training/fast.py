@@ -157,10 +157,13 @@ class FastEngine:
         n_rows = 2 * (chunk + pieces * reach) + chunk * math.ceil(2 * reach / portion)
         n_copies = min(n_rows, len(tables.rows))
         self._require_room(n_copies * tables.rows[0].nbytes + n_rows * BYTES_PER_ROW)
+        noise = corpus.noise
+        if noise is None:
+            noise = noise_weights(corpus.counts, config.noise_exponent or 0)
         return _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
-            _targets.alias_table(noise_weights(corpus.counts, config.noise_exponent or 0)),
+            _targets.alias_table(noise),
             seed % 2**64,
             n_chunks=n_chunks,
             pieces=pieces,

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from w2v.training.checkpoint import Checkpoint
 
 FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
+LOG_EPOCHS = 10  # for a day's log: fewer would follow drift slowly, and more overfit the day
 
 
 class Plan:
@@ -68,6 +69,13 @@ class Plan:
                 "and this run must both be doc2vec, or neither; any vectors can embed texts as "
                 "they are, and only a .w2v file keeps a doc2vec model"
             )
+        self._may_average = (
+            self.start is not None
+            and self.start.vectors.counts is not None
+            and self.start.lends_output(trial, self.method.predicts)
+            and trial.objective == Objective.NEGATIVE_SAMPLING
+            and not self.method.has_documents
+        )
         if self.start and self.start.predicts and isinstance(given.start_from, str | os.PathLike):
             replaced = Path(os.path.realpath(given.start_from)) in self._targets
             if replaced and not self.start.lends_output(trial, self.method.predicts):
@@ -102,6 +110,11 @@ class Plan:
             formats.check_writable(given.output, corpus.words)
         return corpus, rules
 
+    @property
+    def averages(self) -> bool:
+        """Whether this run is an ``AveragedUpdate``. It is known once the source has been read."""
+        return self._may_average and self.source.is_log
+
     def require_room(
         self, words: Sequence[str | int], dim: int, model_tables: float, state_tables: float
     ) -> None:
@@ -134,7 +147,11 @@ class Plan:
         if self.given.epochs and not (tuned or self.start):
             window = self.given.window_size or self._suggested.get("window_size")
             return completed(defaults.for_few_epochs(settings, n_tokens, window))
-        if not (self.given.epochs or self._suggested.get("epochs")):
+        has_epochs = self.given.epochs or self._suggested.get("epochs")
+        if self.averages and not has_epochs:
+            epochs = round(settings.epochs * corpus.n_tokens / n_tokens)
+            settings = settings.replace(epochs=max(epochs, LOG_EPOCHS))
+        elif not has_epochs:
             # An update gets the epochs of all the text so far. A few lines get as little as half
             # of them, since they begin among trained vectors and are soon overfitted.
             size = min(max(corpus.n_tokens / n_tokens, self.given.forget or 0) / FULL_UPDATE, 1)

@@ -15,6 +15,7 @@ from w2v.data.rules import TextRules
 from w2v.formats import Record
 from w2v.settings import MODEL, output_weight
 from w2v.training import documents
+from w2v.training.averaging import AveragedUpdate
 from w2v.training.continuing import Update
 from w2v.training.loop import Engine, NothingToTrain, Position, run_epochs
 from w2v.training.plan import Plan
@@ -37,10 +38,13 @@ class Run:
         self._lonely = team.add_up(corpus.count_alone()) == corpus.counts
         self._lonely &= not method.has_documents
         if plan.start:
-            update = Update(plan.start, corpus, settings, method.predicts, team.add_up)
+            kind = AveragedUpdate if plan.averages else Update
+            update = kind(plan.start, corpus, settings, method.predicts, team.add_up)
             self._lonely &= ~update.trained
         self._update = update
-        self._sampled = replace(corpus, counts=update.counts) if update else corpus
+        self._sampled = corpus
+        if update:
+            self._sampled = replace(corpus, counts=update.counts, noise=update.noise)
         warn_if_little_is_kept(corpus.counts, self._sampled.counts, plan.given.subsample or 0)
         # Whether the vectors returned are anything but W_in, and so take memory of their own.
         self._differs = bool(output_weight(settings.table) or update or self._lonely.any())
@@ -114,7 +118,7 @@ class Run:
 
     def _require_room(self) -> None:
         n_tables = sum(a.nbytes for a in self._state().values()) / self._tables.output.nbytes
-        n_tables += self._differs
+        n_tables += self._differs + self._plan.averages
         more = self._subwords.stored_bytes / self._tables.output.nbytes if self._subwords else 0
         words, dim = self._corpus.words, self._settings.embed_dim
         self._plan.require_room(words, dim, 2 + more, n_tables + more)
@@ -157,7 +161,7 @@ class Run:
         if self._engine.tree is not None:
             arrays["tree"] = self._engine.tree
         if self._update:
-            self._update.finish(matrix, output)
+            arrays["output"] = self._update.finish(matrix, output)
             counts, arrays = self._update.total_counts, arrays if self._update.has_output else {}
         elif weight := output_weight(self._settings.table):
             for rows in row_blocks(matrix):
