@@ -91,6 +91,7 @@ def sessions(
     by: str | list[str],
     item: str,
     order: str | None = None,
+    time_format: str | None = None,
     encoding: str | None = None,
     skip_bad_lines: bool = False,
 ) -> Source:
@@ -102,6 +103,7 @@ def sessions(
         by: The column whose equal values make one sequence, such as the user; or several.
         item: The column of the keys to learn vectors for.
         order: A column of numbers or times. Without it, each group is an unordered basket.
+        time_format: How ``order`` spells times that are not ISO 8601, as for ``strptime``.
         encoding: Of the files, as in ``train``.
         skip_bad_lines: As in ``train``.
     """
@@ -111,8 +113,11 @@ def sessions(
     names = [*groups, item, *([] if order is None else [order])]
     if not groups or not all(isinstance(name, str | int) for name in names):
         raise TypeError(f"by, item and order must name columns, not {by!r}, {item!r} and {order!r}")
-    reading = Settings(encoding=encoding, skip_bad_lines=skip_bad_lines)
-    return Sessions(table, groups, item, order, reading)
+    if time_format is not None and (order is None or "%" not in str(time_format)):
+        raise ValueError("time_format needs order, and codes as in '%m/%d/%Y %H:%M'")
+    reading: dict[str, Any] = {"encoding": encoding, "skip_bad_lines": skip_bad_lines}
+    Settings(**reading)  # which checks them
+    return Sessions(table, groups, item, order, time_format=time_format, **reading)
 
 
 def load(

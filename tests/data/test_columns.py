@@ -1,9 +1,12 @@
 """Every kind of table gives the same columns."""
 
 import csv
+import datetime
 import gzip
 import io
 import json
+import uuid
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -17,10 +20,10 @@ from w2v.data.columns import column_names, read_columns
 BIG = 2**60 + 1  # which a float would round
 LOG = {
     "user": [BIG, 2, None, 2, 3, 3],
-    "item": ["New York", "007", "a", 'say "hi", ok', None, "NA"],
+    "item": ["New York", "007", "a", 'say "hi", ok', None, "na"],
     "time": [5, 4, 3, 2, 1, 0],
 }
-WHOLE = [(BIG, "New York", 5), (2, "007", 4), (2, 'say "hi", ok', 2), (3, "NA", 0)]
+WHOLE = [(BIG, "New York", 5), (2, "007", 4), (2, 'say "hi", ok', 2), (3, "na", 0)]
 
 
 def rows_of(table, keys=("user", "item"), numbers=("time",), **options):
@@ -78,20 +81,100 @@ def test_times_are_compared_across_zones(kind, tmp_path):
     assert [user for user, _ in sorted(rows_of(table, ["user"]), key=lambda r: r[1])] == [1, 3, 2]
 
 
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "pandas"])
 @pytest.mark.parametrize(
-    ("cells", "like", "keys"),
+    ("time_format", "times"),
     [
-        (["1", "-2", "3.0", " 1 "], None, [1, -2, 3, 1]),
-        (["1", "02"], None, ["1", "02"]),
-        (["1", "1.5"], None, ["1", "1.5"]),
-        (["1", str(2**64)], None, ["1", str(2**64)]),
-        (["1", "2"], "85123A", ["1", "2"]),
-        (["1", "85123A"], 7, [1, "85123A"]),
+        ("%m/%d/%Y %H:%M", ["12/1/2010 8:26", "1/4/2011 10:00", "12/1/2010 10:03"]),
+        ("%d/%b/%Y %I %p %z", [f"01/May/2024 {t}" for t in ("1 PM +0900", "1 PM Z", "9 AM Z")]),
+        ("%d%m%Y", ["31122023", "02012024", "01012024"]),
     ],
 )
-def test_text_gives_integers_only_where_nothing_is_lost(cells, like, keys, tmp_path):
+def test_times_in_other_spellings_are_read_by_their_format(kind, time_format, times, tmp_path):
+    table = table_of(kind, {"user": 50 * [1, 2, 3], "time": 50 * times}, tmp_path)
+    rows = set(rows_of(table, ["user"], time_format=time_format))
+    assert [user for user, _ in sorted(rows, key=lambda row: row[1])] == [1, 3, 2]
+    with pytest.raises(ValueError, match=r"'time': .*does not match format '%Y!'"):
+        rows_of(table, ["user"], time_format="%Y!")
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        (["1", "-2", "3.0", " 1 "], [1, -2, 3, 1]),
+        (["99999", "1e+05", "1.200000000000000000e+01"], [99999, 100000, 12]),
+        (["1", "02"], ["1", "02"]),
+        (["1", "1.5"], ["1", "1.5"]),
+        (["1", "1.5e+00"], ["1", "1.5e+00"]),
+        (["1", "1.23457E+11"], ["1", "1.23457E+11"]),
+        (["1", str(2**64)], ["1", str(2**64)]),
+    ],
+)
+def test_text_gives_integers_only_where_nothing_is_lost(cells, keys, tmp_path):
     path = table_of("csv", {"a": cells, "b": cells}, tmp_path)
-    assert rows_of(path, ["a"], [], like={"a": like}) == [(key,) for key in keys]
+    assert rows_of(path, ["a"], []) == [(key,) for key in keys]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "arrow", "polars", "pandas", "dict"])
+@pytest.mark.parametrize(
+    ("value", "key"),
+    [
+        (7.0, 7),
+        (Decimal(BIG), BIG),
+        (Decimal("1.5"), "1.5"),
+        (datetime.date(2024, 1, 2), "2024-01-02"),
+        (datetime.datetime(2024, 1, 2, 3, 4), "2024-01-02 03:04:00"),
+        (uuid.UUID(int=5), "00000000-0000-0000-0000-000000000005"),
+    ],
+)
+def test_a_value_is_the_same_key_in_every_kind_of_table(kind, value, key, tmp_path):
+    try:
+        table = table_of(kind, {"item": [value, None]}, tmp_path)
+    except ValueError:
+        pytest.skip("an old Arrow has no UUIDs")
+    with pytest.warns(UserWarning, match="left out 1 of 2 rows"):
+        [(found,)] = rows_of(table, ["item"], [])
+    assert (found, type(found)) == (key, type(key))
+
+
+def test_missing_values_among_names(tmp_path):
+    log = {"user": ["ann", "NULL", "NA", "ann", "ann"], "item": ["a", "b", "c", r"\N", "#N/A"]}
+    with pytest.warns(UserWarning, match="left out 4 of 5 rows.*2 in 'user', 2 in 'item'"):
+        found = read_columns(table_of("csv", log, tmp_path), list(log), groups=["user"])
+    assert found.keys == {"user": ["ann"], "item": ["a"]}
+    path = table_of("csv", {"item": ["US", "NA"], "time": [1, 2]}, tmp_path)
+    with pytest.warns(UserWarning, match="'item' holds names, so 'NA' is taken for one"):
+        assert rows_of(path, ["item"]) == [("US", 1), ("NA", 2)]
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+def test_parts_of_a_column_may_differ_in_type(tmp_path):
+    def times_of(*cells):
+        for at, cell in enumerate(cells):
+            (tmp_path / f"{at}.csv").write_text(f"user,time\n1,{cell}\n")
+        return [str(time) for _, time in rows_of(tmp_path, ["user"])]
+
+    assert times_of("3", "1.5", "", "2") == ["3.0", "1.5", "2.0"]
+    assert times_of("", "2024-01-02", "", "2024-01-01") == [f"2024-01-0{d} 00:00:00" for d in "21"]
+    with pytest.raises(ValueError, match=r"1\.csv, column 'time': it mixes numbers and times"):
+        times_of("3", "2024-01-02")
+
+
+def test_a_few_names_among_integers_are_reported(tmp_path):
+    path = table_of("csv", {"item": [*range(20), "1,260"], "time": range(21)}, tmp_path)
+    with pytest.warns(UserWarning, match="1 of 21 are not integers, such as '1,260'"):
+        assert rows_of(path, ["item"])[0] == ("0", 0)
+
+
+def test_one_id_in_two_types_is_reported():
+    with pytest.warns(UserWarning, match="'item' has both 7 and '7'"):
+        assert rows_of({"item": [1, 7, "a", "7"]}, ["item"], []) == [(1,), (7,), ("a",), ("7",)]
+
+
+def test_a_file_without_a_header_does_not_lose_its_first_row(tmp_path):
+    (path := tmp_path / "log.csv").write_text("0,1\n0,2\n")
+    with pytest.raises(TypeError, match="names in its header"):
+        rows_of(path, [0, 1], [])
 
 
 @pytest.mark.parametrize("keys", [["a", None, "b"], [BIG, None, 2]])
@@ -141,6 +224,8 @@ def test_a_bad_row_is_named_or_skipped(tmp_path):
         ({"user": [1], "item": [["a"]], "time": [1]}, "'item': a key must be one string"),
         ({"user": [1], "item": [1], "time": ["12/1/2010"]}, "'time': the values must be all"),
         ({"user": [1], "item": [1], "time": ["31-12-24"]}, "not '31-12-24'"),
+        ({"user": [1, 1], "item": [1, 2], "time": ["2024-01-02", "20240101"]}, "not '20240101'"),
+        ({"user": [1], "item": [True], "time": [1]}, "'item': a key must be one string"),
         ({"user": [1], "item": [None], "time": [1]}, "every row"),
         ({"user": [], "item": [], "time": []}, "no rows"),
         ({"user": [1], "item": [1, 2], "time": [1]}, "differ in length"),

@@ -31,13 +31,48 @@ def test_moved_items_follow_their_new_group_and_the_rest_stay(old):
     def right(forget):
         model = old
         for day in range(1, 5):
-            model = w2v.train(log(group_of, 300, day), start_from=model, forget=forget, epochs=5)
+            model = w2v.train(log(group_of, 300, day), start_from=model, forget=forget)
         neighbours = model.most_similar_batch(range(N_ITEMS), arrays=True).words
         return (group_of[neighbours] == group_of[:, None]).mean(axis=1)
 
     forgetful, steady = right(0.5), right(0)
     assert steady[moved].mean() < 0.5 < 0.9 < forgetful[moved].mean()
     assert forgetful[~moved].mean() >= steady[~moved].mean()
+
+
+@pytest.mark.parametrize("forget", [0, 0.1])
+def test_small_updates_do_not_make_recommend_favour_the_items_of_the_day(forget):
+    """Each basket has a few of its group's 40 items, of which the first are the most popular."""
+    rng, chances = np.random.default_rng(0), 1 / np.arange(2, 42)
+
+    def baskets(n):
+        items = 40 * rng.integers(10, size=(n, 1)) + rng.choice(
+            40, (n, 8), p=chances / sum(chances)
+        )
+        table = {"by": np.arange(items.size) // 8, "item": items.ravel()}
+        return w2v.sessions(table, by="by", item="item")
+
+    def chance_of_a_hit(model):
+        asked = np.arange(400)[:, None]
+        found = model.recommend_batch(asked, 5, arrays=True).words
+        return (chances[found % 40] * (found // 40 == asked // 40)).mean()
+
+    model = first = w2v.train(baskets(2000), embed_dim=24, epochs=10)
+    for _ in range(6):
+        model = w2v.train(baskets(20), start_from=model, forget=forget)
+    assert chance_of_a_hit(model) > 0.95 * chance_of_a_hit(first)
+
+
+def test_an_update_from_a_log_keeps_what_is_frozen_or_absent_and_can_be_resumed(old, tmp_path):
+    day = log(np.arange(N_ITEMS) // GROUP, 20, 1)
+    seen = set(w2v.train(day, epochs=1))
+    options = {"start_from": old, "forget": 0.2, "freeze": [frozen := min(seen)]}
+    whole = w2v.train(day, **options)
+    assert {item for item in old if (whole[item] != old[item]).any()} == seen - {frozen}
+    w2v.train(day, **options, checkpoint=tmp_path / "run.w2v", callback=lambda *_: True)
+    resumed = w2v.train(day, **options, checkpoint=tmp_path / "run.w2v")
+    assert resumed == whole
+    assert resumed.recommend([1]) == whole.recommend([1])
 
 
 def test_counts_fade_at_the_rate_asked_for_even_if_small():
@@ -73,6 +108,19 @@ def test_only_faded_items_that_are_neither_seen_nor_frozen_retire(old, tmp_path)
     assert set(w2v.train(**today | {"forget": 1}, retire=True)) == {0, 1, 2, 1000}
     with pytest.raises(ValueError, match="forget"):
         w2v.train(**today | {"forget": 0.4}, checkpoint=tmp_path / "run.w2v")
+
+
+@pytest.mark.parametrize(
+    "options", [{"subwords": True}, {"mode": "doc2vec"}, {"mode": "glove"}, {"phrases": 1}]
+)
+def test_every_kind_of_model_retires_words_and_takes_them_back(options, tmp_path):
+    text = ["red fox ran", "blue owl sat", "red owl ran"] * 20
+    first = w2v.train(text, embed_dim=4, epochs=1, **options)
+    w2v.train(text[::3], start_from=first, forget=1, retire=1, epochs=1, output=tmp_path / "a.w2v")
+    fewer = w2v.load(tmp_path / "a.w2v")
+    assert "_".join(sorted("_".join(fewer).split("_"))) == "fox_ran_red"
+    assert fewer.embed(["red fox ran"]).any()
+    assert set(w2v.train(text, start_from=fewer, epochs=1)) == set(first)
 
 
 def test_what_cannot_be_done_is_refused_before_reading(old):

@@ -66,12 +66,33 @@ def test_unknown_items_are_skipped_and_none_gives_the_popular_ones(model):
     assert model.recommend([1000, 23, "other", 99]) == model.recommend(np.array([23]))
     assert model.recommend([1000]) == model.recommend([])
     assert items(model.recommend([], 3)) == model.words[:3]
-    assert 99 not in items(model.recommend([], 100))  # it never stood beside another
+
+
+def test_an_item_that_never_stood_beside_another_is_neither_answer_nor_evidence():
+    model = w2v.train([[1, 2], [2, 3]] * 9 + [[99]] * 20, epochs=1)
+    assert model.recommend([99]) == model.recommend([])
+    assert set(items(model.recommend([]))) == {1, 2, 3}
 
 
 def test_answers_can_be_restricted(model):
     assert items(model.recommend([23], within=[23, 24, 25, 40], exclude=[25])) == [24, 40]
     assert items(model.recommend([20, 23], 1, repeats=True)) == [20]
+
+
+def test_a_stock_may_hold_unknown_items_unless_all_are(model):
+    stock = frozenset([24, 40, 1000])
+    for within in (stock, [*stock], stock):
+        assert items(model.recommend([23], within=within)) == [24, 40]
+    with pytest.raises(KeyError, match="1000"):
+        model.most_similar(23, within=stock)
+    with pytest.raises(KeyError, match="did you mean 24"):
+        model.recommend([23], within=["24"])
+
+
+def test_a_history_may_be_a_piece_of_the_column_that_was_trained_on(model):
+    arrow = pytest.importorskip("pyarrow").array([11, None, 33])
+    for history in (np.array([11, np.nan, 33]), [11, None, 33], arrow):
+        assert model.recommend(history) == model.recommend([11, 33])
 
 
 def test_a_batch_is_as_single_calls(model):
@@ -113,4 +134,9 @@ def test_the_command_line(log, tmp_path, monkeypatch, capsys):
     assert w2v.load("a.w2v") == trained(log)
     assert "needs both --by and --item" in capsys.readouterr().err
     assert main(["recommend", "a.w2v", "11", "1000", "33", "-k", "1", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)[0]["word"] == 30
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)[0]["word"] == 30
+    assert "skipped 1 unknown item(s), such as '1000'" in printed.err
+    (tmp_path / "log.csv").write_text("visit,item,day\n1,b,1/2/11\n1,a,12/30/10\n")
+    assert main(f"{train} --item item --order day --time-format %m/%d/%y".split()) == 0
+    assert w2v.load("a.w2v").words == ["a", "b"]

@@ -11,7 +11,7 @@ from w2v.cli.arguments import (
     keys_of,
     load_model,
 )
-from w2v.cli.output import print_json, print_table
+from w2v.cli.output import complain, print_json, print_table
 
 
 def add_parser(subparsers: Subparsers) -> None:
@@ -86,8 +86,11 @@ def analogy(args: Namespace) -> None:
 
 def recommend(args: Namespace) -> None:
     vectors = load_model(args)
+    history = keys_of(vectors, args.history)
+    if unknown := [item for item in history if item not in vectors]:
+        complain("warning", f"skipped {len(unknown):,} unknown item(s), such as {unknown[0]!r}")
     ranking = vectors.recommend(
-        keys_of(vectors, args.history),
+        history,
         args.top_k,
         within=args.within,
         exclude=keys_of(vectors, args.exclude or []),

@@ -61,6 +61,7 @@ def add_parser(subparsers: Subparsers) -> None:
     add("--by", metavar="NAME", action="append", help="the column of users or baskets; may repeat")
     add("--item", metavar="NAME", help="the column of the items to learn vectors for")
     add("--order", metavar="NAME", help="the column of times (default: groups are baskets)")
+    add("--time-format", metavar="FORMAT", help="of such times, as in '%%m/%%d/%%Y %%H:%%M'")
     parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
         flag: advice
         for theirs, ours in FROM_GENSIM.items()
@@ -98,7 +99,7 @@ def train(args: Namespace) -> None:
     if args.subwords in ([], [0]):
         options["subwords"] = not args.subwords
     corpus: Any = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
-    columns = {name: options.pop(name) for name in ("by", "item", "order")}
+    columns = {name: options.pop(name) for name in ("by", "item", "order", "time_format")}
     if any(columns.values()):
         if args.graph or not (args.by and args.item):
             raise ValueError("a table of events needs both --by and --item, and is no --graph")

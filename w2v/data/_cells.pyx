@@ -85,14 +85,15 @@ cdef class Cells:
         cdef int64_t[::1] view = numbers
         for row in range(self.n_rows):
             if not 0 < spans[row].length <= MOST_DIGITS:
-                return self.strings(spans)
+                return self.strings(column)
             for at in range(spans[row].start, spans[row].start + spans[row].length):
                 if not c"0" <= text[at] <= c"9":
-                    return self.strings(spans)
+                    return self.strings(column)
                 view[row] = 10 * view[row] + (text[at] - c"0")
         return numbers
 
-    cdef list strings(self, const Span* spans):
+    def strings(self, Py_ssize_t column):
+        cdef const Span* spans = <Span*> &self.spans[column, 0, 0]
         cdef const char* text = self.text
         cdef Py_ssize_t row
         return [

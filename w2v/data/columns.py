@@ -1,8 +1,7 @@
 """Read columns of keys and numbers from a table in long form: a log of events, or edges."""
 
 import os
-import re
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
@@ -11,26 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Int32s
+from w2v._arrays import Int32s, row_blocks
 from w2v._warnings import warn
 from w2v.data import kinds, tables
 from w2v.data._cells import Cells
 from w2v.data._lexicon import Lexicon, Packer
 from w2v.data.files import TextFile, expand, list_files
+from w2v.data.keys import EXACT_FLOATS, MAYBE_NO_VALUE, NO_VALUE, Key, as_integer, as_key
+from w2v.data.times import Numbers, as_numbers
 
-Key = str | int
-MISSING = -1
-# How databases, R and pandas write a missing value. Among names, these may be names too.
-_NO_VALUE = frozenset(["", "NA", "N/A", "NULL", "null", "NaN", "nan", "NaT", "None", "<NA>", r"\N"])
-# pandas writes 17 as 17.0 in a column that has gaps.
-_is_integer = re.compile(r"(?:0|-?[1-9][0-9]{0,19})(?:\.0)?").fullmatch
+STRAY_SHARE = 0.1  # if no more of the keys are names among integers, they are likely slips
 
 
 class Columns(NamedTuple):
     """The rows that have a value in every column, in the table's order.
 
-    Row ``i`` of the key column ``name`` holds ``keys[name][codes[name][i]]``. A key whose rows
-    were all left out may still be listed.
+    Row ``i`` of the key column ``name`` holds ``keys[name][codes[name][i]]``.
     """
 
     codes: dict[str, Int32s]
@@ -62,7 +57,8 @@ def read_columns(
     numbers: Sequence[str] = (),
     *,
     shared: bool = False,
-    like: Mapping[str, Key] = {},
+    groups: Sequence[str] = (),
+    time_format: str | None = None,
     encoding: str | None = None,
     skip_bad_lines: bool = False,
 ) -> Columns:
@@ -75,16 +71,20 @@ def read_columns(
             are integers if all of them are written as integers, without leading zeros.
         numbers: The columns of numbers or times.
         shared: Whether the key columns hold the same things, and so get one list of keys.
-        like: For a key column, a key from an earlier table. CSV and TSV then give its type.
+        groups: The key columns that only tell rows apart. There NA and its like are never names.
+        time_format: How the ``numbers`` that are text spell their times, as for ``strptime``.
     """
     names = [*keys, *numbers]
     if len({str(name).casefold() for name in names}) < len(names):
         raise ValueError(f"the columns must all differ, but they are {names}")
     files = files_of(table, encoding, skip_bad_lines)
-    batches = file_batches(files, lambda file: tables.read_batches(file, names))
     if not files:
         batches = _frame_batches(table, names)
-    return collect(batches, files, keys, numbers, shared, like)
+    elif all(isinstance(name, str) for name in names):
+        batches = file_batches(files, lambda file: tables.read_batches(file, names))
+    else:
+        raise TypeError(f"a file's columns go by the names in its header, and not by {names}")
+    return collect(batches, files, keys, numbers, shared, groups, time_format)
 
 
 def collect(
@@ -93,37 +93,38 @@ def collect(
     keys: Sequence[str],
     numbers: Sequence[str],
     shared: bool,
-    like: Mapping[str, Key],
+    groups: Sequence[str] = (),
+    time_format: str | None = None,
 ) -> Columns:
     """Join batches of columns, each of which comes with the name of its table."""
     names, first = [*keys, *numbers], Lexicon()
     lexicons = [first if shared else Lexicon() for _ in keys]
     codes = [bytearray() for _ in keys]  # which grow in place, and so are never held twice
-    parts: list[list[NDArray[Any]]] = [[] for _ in numbers]
+    values = {name: Numbers() for name in numbers}
     for where, batch in batches:
         for at, name in enumerate(names):
             try:
                 if at < len(keys):
                     codes[at] += _encode(batch, at, lexicons[at]).data
                 else:
-                    values = batch.values(at) if isinstance(batch, Cells) else batch[at]
-                    parts[at - len(keys)].append(_as_numbers(values))
+                    values[name].extend(_numbers(batch, at, time_format))
             except (TypeError, ValueError) as error:
                 raise ValueError(f"{where}, column {name!r}: {error}") from None
     if not codes[0]:
         raise ValueError("the table has no rows")
 
-    result = Columns({}, {}, {name: _joined(parts.pop(0), name) for name in numbers})
-    groups = [keys] if shared else [[name] for name in keys]  # of columns with one list of keys
-    for group, lexicon in zip(groups, lexicons, strict=False):
-        result.keys.update(dict.fromkeys(group, _keys_from(0, lexicon)))
-        result.codes.update({name: np.frombuffer(codes.pop(0), np.int32) for name in group})
+    result = Columns({}, {}, {name: values.pop(name).array() for name in numbers})
+    pools = [keys] if shared else [[name] for name in keys]  # of columns with one list of keys
+    for pool, lexicon in zip(pools, lexicons, strict=False):
+        result.keys.update(dict.fromkeys(pool, _keys_of(lexicon)))
+        result.codes.update({name: np.frombuffer(codes.pop(0), np.int32) for name in pool})
     del first, lexicon, lexicons  # so that their memory is free for the final ones
     if any(file.kind not in (kinds.PARQUET, kinds.JSON_LINES) for file in files):
-        _give_types(result, groups, like)
-    for group in groups:
-        _renumber(result, group)
+        _give_types(result, pools, groups)
     _drop_incomplete(result)
+    for pool in pools:
+        _renumber(result, pool)
+        _warn_of_twins(result.keys[pool[0]], pool[0])
     return result
 
 
@@ -176,129 +177,102 @@ def _as_array(column: Any) -> NDArray[Any]:
         return np.asarray(column, "datetime64[us]")
     if hasattr(getattr(column, "type", None), "index_type"):
         column = column.cast(column.type.value_type)  # Arrow would give a null some other key
+    if hasattr(getattr(column, "type", None), "storage_type"):  # Arrow would give a UUID's bytes
+        return _as_array(column.to_pylist())
     return np.asarray(column)
+
+
+def _numbers(batch: Any, at: int, time_format: str | None) -> NDArray[Any]:
+    if not isinstance(batch, Cells):
+        return as_numbers(_as_array(batch[at]), time_format)
+    cells = batch.strings(at) if time_format else batch.values(at)
+    return as_numbers(_as_array(cells), time_format)
 
 
 def _encode(batch: Any, at: int, lexicon: Lexicon) -> Int32s:
     if isinstance(batch, Cells):
         return batch.encode(at, lexicon)
-    column, packer = batch[at], Packer(lexicon)
-    values = _as_array(column)
+    values = _as_array(column := batch[at])
     if values.dtype.kind in "iu":
+        packer = Packer(lexicon)
         packer.add_integers(np.ascontiguousarray(values, np.int64), values.dtype.kind == "u", 0)
         return packer.finish()
-    if values.dtype.kind == "f":  # NumPy has made floats of integers with gaps, and rounded some
+    if values.dtype.kind == "f" and (abs(values) >= np.float64(EXACT_FLOATS)).any():
+        # NumPy has made floats of integers with gaps, and rounded some.
         values = getattr(column, "to_pylist", getattr(column, "to_list", values.tolist))()
-    elif values.dtype.kind == "M":
-        values = np.where(np.isnat(values), "", values.astype("datetime64[us]").astype(str))
+    elif values.dtype.kind in "fM":
+        distinct, places = np.unique(values, return_inverse=True)
+        if distinct.dtype == "M8[ns]":  # of which tolist would make integers
+            distinct = distinct.astype("M8[us]")
+        return _encode_objects(distinct.tolist(), lexicon)[places]
+    return _encode_objects(values, lexicon)
+
+
+def _encode_objects(values: Any, lexicon: Lexicon) -> Int32s:
     with suppress(TypeError):
         return lexicon.encode(values)
-    return lexicon.encode(map(_as_key, values))
+    keys = list(map(as_key, values))
+    try:
+        return lexicon.encode(keys)
+    except TypeError:
+        odd = next(k for k in keys if type(k) is bool or not isinstance(k, str | int | np.integer))
+        raise ValueError(f"a key must be one string or integer, not {odd!r:.40}") from None
 
 
-def _is_missing(value: Any) -> bool:
-    return value is None or repr(value) in ("<NA>", "NaT") or value != value
+def _keys_of(lexicon: Lexicon) -> list[Key]:
+    return lexicon.keys(np.arange(len(lexicon), dtype=np.int32))
 
 
-def _as_key(value: Any) -> Any:
-    """Give a string or an integer, or "" for a missing value."""
-    if isinstance(value, str | int | np.integer):
-        return value
-    if not hasattr(value, "__len__") and _is_missing(value):
-        return ""
-    if isinstance(value, float | np.floating) and -(2**53) < value < 2**53 and value == int(value):
-        return int(value)
-    if type(value).__name__ in ("UUID", "date", "datetime", "Timestamp", "Decimal"):
-        return str(value)
-    raise ValueError(f"a key must be one string or integer, not {value!r:.40}")
+def _gaps(table: Columns) -> dict[str, NDArray[np.bool_]]:
+    """Tell for each column which rows lack a value."""
+    gaps = {name: np.isnan(values) for name, values in table.numbers.items()}
+    is_empty = {name: np.array([key == "" for key in keys]) for name, keys in table.keys.items()}
+    return {name: is_empty[name][codes] for name, codes in table.codes.items()} | gaps
 
 
-def _keys_from(start: int, lexicon: Lexicon) -> list[Key]:
-    return lexicon.keys(np.arange(start, len(lexicon), dtype=np.int32))
+def _used(table: Columns, pool: Sequence[str], rows: Any = slice(None)) -> list[bool]:
+    """Tell which of these columns' keys occur in these rows."""
+    is_used = np.zeros(len(table.keys[pool[0]]), bool)
+    for name in pool:
+        is_used[table.codes[name][rows]] = True
+    return list(is_used.tolist())
 
 
-def _give_types(table: Columns, groups: Sequence[Sequence[str]], like: Mapping[str, Key]) -> None:
-    """Strip the keys of CSV or TSV, and turn those that are all integers into integers, in place.
+def _give_types(table: Columns, pools: Sequence[Sequence[str]], groups: Sequence[str]) -> None:
+    """Strip the keys of CSV or TSV, blank the missing ones, and make integers of a column of them.
 
     Rows that will be left out have no say, since a last row of totals would make strings of all.
     """
-    is_whole = np.ones(len(table.codes[groups[0][0]]), bool)
-    for values in table.numbers.values():
-        is_whole &= ~np.isnan(values)
-    for name, codes in table.codes.items():
-        table.keys[name][:] = [str(key).strip() for key in table.keys[name]]
-        is_whole &= np.fromiter(map(bool, table.keys[name]), bool)[codes]
-    for group in groups:
-        keys: list[Any] = table.keys[group[0]]
-        is_used, example = np.zeros(len(keys), bool), like.get(group[0])
-        for name in group:
-            is_used[table.codes[name][is_whole]] = True
-        used = compress(keys, is_used)
-        if isinstance(example, int) or (example is None and all(map(_may_be_integer, used))):
-            keys[:] = map(_as_integer, keys)
+    for name, *_ in pools:
+        absent = MAYBE_NO_VALUE if name in groups else NO_VALUE
+        texts = (str(key).strip() for key in table.keys[name])
+        table.keys[name][:] = ["" if text in absent else text for text in texts]
+    is_whole = ~np.logical_or.reduce(list(_gaps(table).values()))
+    for pool in pools:
+        keys: list[Any] = table.keys[pool[0]]
+        used = list(compress(keys, _used(table, pool, is_whole)))
+        if all(key in MAYBE_NO_VALUE or as_integer(key) != key for key in used):
+            keys[:] = ["" if key in MAYBE_NO_VALUE else as_integer(key) for key in keys]
+        elif pool[0] not in groups:
+            _warn_of_slips(used, pool[0])
 
 
-def _renumber(table: Columns, group: Sequence[str]) -> None:
-    """Merge the keys that have become equal, and give the empty one the code ``MISSING``."""
-    final = Lexicon()
-    final.encode([""])
-    places = final.encode(table.keys[group[0]]) + np.int32(MISSING)
-    table.keys.update(dict.fromkeys(group, _keys_from(1, final)))
-    for name in group:
-        table.codes[name] = places[table.codes[name]]
+def _warn_of_slips(keys: list[str], name: str) -> None:
+    odd = [key for key in keys if not key.isdecimal()]
+    if 0 < len(odd) <= STRAY_SHARE * len(keys):
+        warn(
+            f"the keys in {name!r} are all read as strings, because {len(odd):,} of {len(keys):,} "
+            f"are not integers, such as {odd[0]!r:.40}; mend such cells to get integer keys"
+        )
+    if doubtful := sorted(MAYBE_NO_VALUE.intersection(odd)):
+        warn(
+            f"the column {name!r} holds names, so {doubtful[0]!r} is taken for one; if it stands "
+            "for a missing value, leave those cells empty"
+        )
 
 
-def _may_be_integer(key: str) -> bool:
-    return key in _NO_VALUE or _as_integer(key) != key
-
-
-def _as_integer(key: str) -> Key:
-    if _is_integer(key) and -(2**63) <= (number := int(key.removesuffix(".0"))) < 2**64:
-        return number
-    return "" if key in _NO_VALUE else key
-
-
-def _as_numbers(column: Any) -> NDArray[Any]:
-    """Give integers, floats or times. NaN and NaT stand for missing values."""
-    values = _as_array(column)
-    if values.dtype.kind in "iufM":
-        return values
-    if values.dtype.kind == "m":
-        return np.asarray(values / np.timedelta64(1, "s"))
-    cells = values.tolist()
-    if set(map(type, cells)) <= {str, int}:
-        with suppress(ValueError, OverflowError):
-            return np.array(cells, np.int64)
-    cells = [
-        "nan" if (cell := str(value).strip()) in _NO_VALUE else cell.removesuffix(" UTC")
-        for value in cells
-    ]
-    with suppress(ValueError):
-        return np.array(cells, np.float64)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*timezone")  # NumPy does convert to UTC
-        try:
-            if (first := next(cell for cell in cells if cell != "nan"))[4:5] != "-":
-                raise ValueError(f"not {first!r:.40}")  # NumPy would read 31-12-24 as the year 31
-            return np.array(["" if cell == "nan" else cell for cell in cells], "datetime64[us]")
-        except ValueError as error:
-            raise ValueError(
-                f"the values must be all numbers, or all times such as 2024-12-31 23:59 ({error}); "
-                "convert the column first, as pandas.to_datetime does"
-            ) from None
-
-
-def _joined(parts: list[NDArray[Any]], name: str) -> NDArray[Any]:
-    if any(part.dtype.kind == "M" for part in parts):
-        if not all(part.dtype.kind == "M" or np.isnan(part).all() for part in parts):
-            raise ValueError(f"the column {name!r} mixes numbers and times")
-        parts = [p if p.dtype.kind == "M" else np.full(len(p), "NaT", "M8[us]") for p in parts]
-    return np.concatenate(parts)
-
-
-def _drop_incomplete(columns: Columns) -> None:
-    gaps = {name: codes == MISSING for name, codes in columns.codes.items()}
-    gaps |= {name: np.isnan(values) for name, values in columns.numbers.items()}
+def _drop_incomplete(table: Columns) -> None:
+    gaps = _gaps(table)
     lacking = np.logical_or.reduce(list(gaps.values()))
     if not lacking.any():
         return
@@ -306,6 +280,27 @@ def _drop_incomplete(columns: Columns) -> None:
     if lacking.all():
         raise ValueError(f"every row of the table lacks a value: {counts}")
     warn(f"left out {lacking.sum():,} of {len(lacking):,} rows that lack a value: {counts}")
-    for arrays in (columns.codes, columns.numbers):
+    for arrays in (table.codes, table.numbers):
         for name in arrays:
             arrays[name] = arrays[name][~lacking]
+
+
+def _renumber(table: Columns, pool: Sequence[str]) -> None:
+    """Drop the keys that no row has any more, and merge those that have become equal."""
+    final, is_used = Lexicon(), _used(table, pool)
+    places = np.zeros(len(is_used), np.int32)
+    places[is_used] = final.encode(compress(table.keys[pool[0]], is_used))
+    table.keys.update(dict.fromkeys(pool, _keys_of(final)))
+    for codes in map(table.codes.__getitem__, pool):
+        for rows in row_blocks(codes):
+            codes[rows] = places[codes[rows]]
+
+
+def _warn_of_twins(keys: list[Key], name: str) -> None:
+    """pandas reads a long file in parts, and may make 7 of a cell in one and "7" in the next."""
+    if len(set(map(type, keys))) > 1 and len(set(map(str, keys))) < len(keys):
+        twin = Counter(map(str, keys)).most_common(1)[0][0]
+        warn(
+            f"the column {name!r} has both {twin} and {twin!r}, which are different keys; if they "
+            "are one, give the whole column one type"
+        )

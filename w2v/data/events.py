@@ -9,26 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._arrays import Int64s, row_blocks
-from w2v.data.columns import Columns, Key, paths_of, read_columns
+from w2v._warnings import warn
+from w2v.data.columns import Columns, paths_of, read_columns
 from w2v.data.corpus import SENTENCE_END
+from w2v.data.keys import Key
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan
 from w2v.data.shares import Agree
 from w2v.data.sources import Source
-from w2v.settings import Settings
 
 SORTED_AT_ONCE = 1 << 16  # rows; so few are sorted within the cache
 EVENTS_TO_TRAIN = 5_000_000  # a shorter log gets more epochs, to train about so many in all
 MIN_COUNT_STEPS = (20_000, 40_000, 60_000, 80_000)  # events at which min_count rises by one
+# A group is cut to so many times the size that 99% of groups stay within, but to no fewer events.
+OUTSIZED, LEAST_LIMIT = 10, 1000
 
 
 class Sessions(Source):
     """What ``w2v.sessions`` returns. The table is read each time that it is trained on."""
 
-    maker = "w2v.sessions"
+    maker, is_log = "w2v.sessions", True
 
     def __init__(
-        self, table: Any, by: Sequence[str], item: str, order: str | None, reading: Settings
+        self, table: Any, by: Sequence[str], item: str, order: str | None, **reading: Any
     ) -> None:
         self._table, self._by, self._item, self._order = table, by, item, order
         self._reading = reading
@@ -58,23 +61,18 @@ class Sessions(Source):
         return part
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
-        known = scan.lexicon.keys(np.arange(min(scan.n_known, 1), dtype=np.int32))
+        times = [] if self._order is None else [self._order]
         table = read_columns(
-            self._table,
-            [*self._by, self._item],
-            [] if self._order is None else [self._order],
-            like={self._item: known[0]} if known else {},
-            encoding=self._reading.encoding,
-            skip_bad_lines=bool(self._reading.skip_bad_lines),
+            self._table, [*self._by, self._item], times, groups=self._by, **self._reading
         )
         keys, items = table.keys[self._item], table.codes[self._item]
-        ids, places = scan.lexicon.encode(keys), _places(keys)
-        scan.has_token_lists = True
+        ids, places = scan.encode_keys(keys), _places(keys)
         index, n_shares = 0, 1
         if self._share:
             index, n_shares, agree = self._share
             agree((len(items), len(keys)), "was given another table")
-        for groups, rows in _by_group(_groups(table, self._by)):
+        numbered, limit = _groups(table, self._by)
+        for groups, rows in _by_group(numbered):
             mine = groups % n_shares == index
             groups, rows = groups[mine], rows[mine]
             if self._order is not None:  # equal times stay in the table's order
@@ -84,7 +82,10 @@ class Sessions(Source):
                 kept = np.unique(groups << 32 | _scrambled(pairs), return_index=True)[1]
                 groups, rows = groups[kept], rows[kept]
             ends = 1 + np.flatnonzero(np.diff(groups, append=-1))
-            scan.add_ids(np.insert(ids[items[rows]], ends, SENTENCE_END))
+            sizes = np.diff(ends, prepend=0)
+            n_kept = np.where(sizes > 1, np.minimum(sizes, limit), 0)  # of each group's last rows
+            rows = rows[np.arange(len(rows)) >= np.repeat(ends - n_kept, sizes)]
+            scan.add_ids(np.insert(ids[items[rows]], n_kept[n_kept > 0].cumsum(), SENTENCE_END))
 
 
 def _places(keys: list[Key]) -> Int64s:
@@ -96,13 +97,32 @@ def _places(keys: list[Key]) -> Int64s:
     return places
 
 
-def _groups(table: Columns, by: Sequence[str]) -> Int64s:
-    """Number each row's group, and free the columns that told it."""
-    columns = (_places(table.keys.pop(name))[table.codes.pop(name)] for name in by)
+def _groups(table: Columns, by: Sequence[str]) -> tuple[Int64s, int]:
+    """Number each row's group, and free the columns that told it. Also limit a group's size.
+
+    One bot, or one id for all guests, could otherwise outweigh all the other groups together.
+    """
+    columns = (_places(table.keys[name])[table.codes[name]] for name in by)
     groups = next(columns)
     for column in columns:
         groups = np.unique(groups << 32 | column, return_inverse=True)[1].astype(np.int64)
-    return groups
+    sizes = np.bincount(groups)
+    if sizes.max() == 1:
+        raise ValueError(
+            f"no two rows have the same {' and '.join(map(repr, by))}, so no items go together; "
+            "by= (--by) must name the column of users, visits or baskets"
+        )
+    usual = int(np.percentile(sizes[sizes > 1], 99, method="higher"))
+    if sizes.max() > (limit := max(OUTSIZED * usual, LEAST_LIMIT)):
+        row = (groups == sizes.argmax()).argmax()
+        largest = ", ".join(f"{name} {table.keys[name][table.codes[name][row]]!r}" for name in by)
+        warn(
+            f"{(sizes > limit).sum():,} group(s) are far larger than the rest, as a bot's would "
+            f"be, and are cut to {limit:,} events; the largest, {largest}, has {sizes.max():,}"
+        )
+    for name in by:
+        del table.keys[name], table.codes[name]
+    return groups, limit
 
 
 def _by_group(groups: Int64s) -> Iterator[tuple[Int64s, Int64s]]:

@@ -80,7 +80,7 @@ class Scan:
         self.threads, self.n_known = threads, len(known)
         self.has_token_lists = False  # whether any of the input came already split
         self.must_be_text = False  # whether that is an error, because a split was asked for
-        self._on_ids = on_ids
+        self._on_ids, self._known = on_ids, known
         self.lexicon.encode(known)
         if len(self.lexicon) != len(known):
             raise ValueError("the known words must all differ")
@@ -96,6 +96,13 @@ class Scan:
     def order(self) -> Int32s:
         """The ids that occur, by first appearance."""
         return self._order[: self._n_seen]
+
+    def encode_keys(self, keys: list[str | int]) -> Int32s:
+        """Give the ids of a table's or a graph's keys, in the type of the known ones."""
+        from w2v.data.keys import typed_like
+
+        self.has_token_lists = True
+        return self.lexicon.encode(typed_like(self._known, keys))
 
     def count(self, ids: Int32s) -> Int32s:
         self._make_room()

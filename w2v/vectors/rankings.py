@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Floats, Int64s
-from w2v._checks import HOW_TO_CONVERT, whole_number
+from w2v._checks import whole_number
 from w2v.vectors.search import Excluded, Search
 from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, many
 
@@ -53,13 +53,17 @@ def rank(
     top_k: int,
     within: Within,
     exclude: Exclude,
+    *,
+    skip_unknown: bool = False,
 ) -> Found:
     """Find the best rows for each target, but for the rows that it ``asked`` about.
 
-    The last three arguments are the user's, and are checked here.
+    ``top_k``, ``within`` and ``exclude`` are the user's, and are checked here. With
+    ``skip_unknown``, ``within`` may list words that the vocabulary lacks.
     """
     k, excluded = whole_number("top_k", top_k, 0), exclusions(vocabulary, asked, exclude)
-    return Found(vocabulary, *search.nearest(targets, k, vocabulary.candidates(within), excluded))
+    candidates = vocabulary.candidates(within, skip_unknown)
+    return Found(vocabulary, *search.nearest(targets, k, candidates, excluded))
 
 
 def exclusions(
@@ -88,8 +92,11 @@ def known_rows(vocabulary: Vocabulary, words: Iterable[Any], name: str) -> list[
         return []
     few = len(words) <= vocabulary.SCANS
     if not all(issubclass(kind, KEY_TYPES) for kind in set(map(type, words))):
-        other = next(word for word in words if not isinstance(word, KEY_TYPES))
-        raise TypeError(f"{name} takes strings and integers, not {other!r:.60}{HOW_TO_CONVERT}")
+        from w2v.data.keys import as_key
+
+        words = list(map(as_key, words))  # as w2v.sessions reads a table's column
+        if odd := [word for word in words if not isinstance(word, KEY_TYPES)]:
+            raise TypeError(f"{name} takes strings and integers, not {odd[0]!r:.60}")
     found = map(vocabulary.match, words) if few else vocabulary.match_all(words)
     rows = [row for row in found if row is not None and row >= 0]
     if not rows:  # ids of the wrong type would never match, and so silently exclude nothing

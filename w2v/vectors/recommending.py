@@ -88,7 +88,9 @@ class Recommender:
         for query, rows in zip(queries, seen, strict=True):
             self._fill(query, rows if recency else sorted(set(rows)), weights)
         asked = [()] * len(seen) if true_or_false("repeats", repeats) else seen
-        return rank(self._vocabulary, self._search, queries, asked, top_k, within, exclude)
+        # What is in stock always includes items that are too new or too rare to be known.
+        options = top_k, within, exclude
+        return rank(self._vocabulary, self._search, queries, asked, *options, skip_unknown=True)
 
     def _fill(self, query: Floats, history: list[int], weights: Doubles) -> None:
         query[-1] = 1  # all that there is to go by without a history is popularity

@@ -88,7 +88,7 @@ class Vocabulary:
         self.keys, self.counts, self.rules, self.ngrams = keys, counts, rules, ngrams
         self.hashed: dict[Any, int] = {}  # ``rows``, once something has needed them
         self._scans = 0
-        self._frozen: dict[int, tuple[object, Int64s]] = {}  # by the id of a living frozenset
+        self._frozen: dict[object, tuple[object, Int64s]] = {}  # by the id of a living frozenset
         self._most_frequent = np.empty(0, np.int64)  # the last that were asked for
 
     @cached_property
@@ -153,16 +153,17 @@ class Vocabulary:
             raise UnknownWordError(word, self)
         return row
 
-    def candidates(self, within: Within) -> Candidates:
+    def candidates(self, within: Within, skip_unknown: bool = False) -> Candidates:
         if within is None:
             return range(len(self.keys))
         if isinstance(within, frozenset):  # it cannot change, so its rows are kept while it lives
-            frozen, name = self._frozen, id(within)
+            frozen, name = self._frozen, (id(within), skip_unknown)
             if name not in frozen:
-                frozen[name] = weakref.ref(within, lambda _: frozen.pop(name)), self._listed(within)
+                rows = self._listed(within, skip_unknown)
+                frozen[name] = weakref.ref(within, lambda _: frozen.pop(name)), rows
             return frozen[name][1]
         if isinstance(within, Iterable):
-            return self._listed(within)
+            return self._listed(within, skip_unknown)
         n = whole_number("within", within, 1)
         if n >= len(self.keys) or self._by_frequency is None:
             return range(min(n, len(self.keys)))
@@ -170,12 +171,13 @@ class Vocabulary:
             rows = self._most_frequent = np.sort(self._by_frequency[:n])
         return rows
 
-    def _listed(self, within: Iterable[Key]) -> Int64s:
+    def _listed(self, within: Iterable[Key], skip_unknown: bool) -> Int64s:
         words = list(many(within, "within"))
-        rows = self.match_all(words) if len(words) > self.SCANS else list(map(self.row, words))
-        if -1 in rows:
+        is_long = skip_unknown or len(words) > self.SCANS
+        rows = self.match_all(words) if is_long else list(map(self.row, words))
+        if -1 in rows and (not skip_unknown or max(rows) < 0):
             raise UnknownWordError(words[rows.index(-1)], self)
-        return np.sort(np.fromiter(set(rows), np.int64))
+        return np.sort(np.fromiter(set(rows) - {-1}, np.int64))
 
     @cached_property
     def _by_frequency(self) -> Int64s | None:

@@ -10,6 +10,7 @@ import pytest
 import w2v
 from w2v.data.graphs import walks as module
 from w2v.data.reader import read_corpus
+from w2v.data.scan import Scan
 
 N = 7
 
@@ -57,7 +58,7 @@ def test_steps_are_as_frequent_as_the_formula_says(directed, weighted, p, q):
 
 def test_each_node_starts_its_walks_and_a_dead_end_stops_them():
     walks = w2v.walks([("a", "b"), ("b", 3), ("c", "c")], length=4, per_node=2, directed=True)
-    assert list(walks) == 2 * [[3], ["a", "b", 3], ["b", 3], ["c"] * 4]
+    assert list(walks) == 2 * [[3], ["a", "b", 3], ["b", 3], ["c"]]
     assert len(walks) == 8
 
 
@@ -65,6 +66,45 @@ def test_an_extreme_bias_does_not_stall():
     """On a path, the only step from an end is back, however much p forbids it."""
     walks = w2v.walks([(0, 1), (1, 2)], length=6, per_node=1, p=1e100, q=1e-100)
     assert next(iter(walks)) == [0, 1, 2, 1, 0, 1]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("p", "q"), [(1e-9, 1), (1e9, 1e9), (300, 1000), (1, 1e9)])
+def test_steps_from_a_hub_follow_the_formula(weighted, p, q):
+    """Node 20 leads to all others, and each of those to one more. Few tries from it succeed."""
+    weights = np.zeros((41, 41))
+    weights[20], weights[range(20), range(21, 41)] = 1 + weighted * (np.arange(41) % 4), 1
+    weights[20, 20] = 0
+    weights += weights.T
+    edges = [(a, b, weights[a, b]) for a, b in np.argwhere(np.triu(weights))]
+    ids = read_corpus(w2v.walks(edges, length=3, per_node=3000, p=p, q=q), known=range(41))[0].ids
+    counts = np.bincount(ids.reshape(-1, 4)[:, :3] @ [41**2, 41, 1], minlength=41**3)
+    factors = np.where(np.eye(41), 1 / p, np.where(weights, 1, 1 / q))
+    assert_frequencies(counts.reshape(41, 41, 41), factors[:, None, :] * weights)
+
+
+def test_a_huge_hub_does_not_stall():
+    """If each step from the hub went through all its edges, this would take minutes."""
+    leaves = np.arange(1, 50_000)
+    walks = w2v.walks(np.c_[0 * leaves, leaves], length=9, per_node=1, p=1e-50)
+    assert list(walks)[1:] == [[leaf, 0] * 4 + [leaf] for leaf in leaves.tolist()]
+
+
+def test_slow_steps_come_in_small_blocks_so_that_ctrl_c_is_heard(edges):
+    sizes = []
+    w2v.walks(edges, q=1e-9).scan(Scan(on_ids=sizes.append), None)
+    assert sum(sizes) == 81_000
+    assert max(sizes) < 5000
+
+
+def test_a_node_with_only_a_loop_gets_zeros():
+    assert not w2v.train(w2v.walks([(1, 2), (2, 3), (4, 4)]), epochs=1)[4].any()
+
+
+def test_a_later_graph_takes_the_types_of_the_models_nodes():
+    old = w2v.train(w2v.walks([(1, 2), (2, 3)]), epochs=1)
+    new = w2v.train(w2v.walks([("2", "4"), ("4", "x")]), start_from=old, epochs=1)
+    assert set(new) == {1, 2, 3, 4, "x"}
 
 
 @pytest.fixture(scope="module")

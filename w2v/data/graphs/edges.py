@@ -15,8 +15,6 @@ from w2v.data.files import TextFile
 from w2v.data.graphs.graph import Edges
 from w2v.data.graphs.layout import UNNAMED, Choice, EdgeList
 
-STRAY_SHARE = 0.1  # if no more of a file's nodes are names among integers, they are likely slips
-
 
 def is_path(graph: object) -> bool:
     """Tell whether this is a path or a list of paths."""
@@ -65,7 +63,7 @@ def _from_files(paths: Any, choice: Choice, encoding: str | None, skips: bool) -
     if (first := next(batches, None)) is None:
         raise ValueError(f"there are no edges in {files[0].name if files else paths}")
     names = picked[0]
-    found = columns.collect(chain([first], batches), files, names[:2], names[2:], True, {})
+    found = columns.collect(chain([first], batches), files, names[:2], names[2:], shared=True)
     edges = _from_columns(found, names)
     if lists and all(each.has_attributes and not each.found_attribute for each in lists):
         edges = _unweighted(edges, choice)
@@ -75,13 +73,6 @@ def _from_files(paths: Any, choice: Choice, encoding: str | None, skips: bool) -
             "nodes have no other; if it is a header, name the columns with source= and target= "
             "(--source, --target)"
         )
-    elif lists and isinstance(edges.nodes[0], str):
-        odd = [node for node in edges.nodes if not str(node).isdecimal()]
-        if 0 < len(odd) <= STRAY_SHARE * len(edges.nodes):
-            warn(
-                f"the nodes are all read as strings, because {len(odd):,} of {len(edges.nodes):,} "
-                f"are not integers, such as {odd[0]!r:.40}; mend such cells to get integer nodes"
-            )
     return edges
 
 

@@ -43,8 +43,14 @@ def build(edges: Edges, directed: bool) -> Graph:
     if weights is not None:
         used = _usable(edges, weights)
         sources, targets, weights = sources[used], targets[used], weights[used]
-    if not (sources != targets).any():
+    if (is_loop := sources == targets).all():
         raise ValueError("the graph has no edge between two nodes, so there is nowhere to walk")
+    if is_loop.any():  # a node with nothing but a loop is as alone as one with no edge
+        is_linked = np.zeros(len(nodes), bool)
+        is_linked[sources[~is_loop]] = is_linked[targets[~is_loop]] = True
+        used = is_linked[sources]
+        sources, targets = sources[used], targets[used]
+        weights = None if weights is None else weights[used]
     if weights is not None:  # by a power of two, which is exact, so that no sum overflows
         weights = np.ldexp(weights, -np.frexp(weights.max())[1])
     pairs, weights = _merged(_pairs(sources, targets), weights)

@@ -78,7 +78,8 @@ class Choice(NamedTuple):
         return [*UNNAMED, *map(str, range(len(UNNAMED), width))][:width]
 
     def is_header(self, cells: list[str]) -> bool:
-        return self.source in cells or self.weight in cells or len(_usual_ends(cells)) == 2
+        is_named = self.source in cells or self.weight in cells or len(_usual_ends(cells)) == 2
+        return is_named or cells[:3] == ["", "0", "1"]  # pandas' index, and columns without names
 
 
 def _usual_ends(names: Sequence[Any]) -> list[Any]:

@@ -23,6 +23,9 @@ from w2v.data.sources import Source
 from w2v.settings import Settings
 
 BLOCK_IDS = 1 << 17  # walked by one thread at a time
+# Where p and q favour some edges so many times over others, a step in a dense graph may take
+# thousands of tries. Blocks are then smaller, since Ctrl-C waits for them.
+STEEP_BIAS, STEEP_BLOCK_IDS = 100, 1 << 12
 MAX_LENGTH = 1_000_000
 MAX_BIAS = 1e100  # so that the ratio of p and q is still a number
 SAMPLED_WALKS = 256  # to tell how much dead ends shorten them
@@ -132,8 +135,7 @@ class Walks(Source):
         }
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
-        scan.has_token_lists = True
-        for block in self._blocks(scan.lexicon.encode(self._graph.nodes), scan.threads):
+        for block in self._blocks(scan.encode_keys(self._graph.nodes), scan.threads):
             scan.add_ids(block)
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Walks":
@@ -151,7 +153,9 @@ class Walks(Source):
         return np.arange(len(self._graph.nodes), dtype=np.int32)
 
     def _blocks(self, ids: Int32s, threads: int) -> Iterator[Int32s]:
-        walker, size, stop = self._walker(), BLOCK_IDS // self._length + 1, self._numbers.stop
+        p, q, _ = self._steering
+        n_ids = STEEP_BLOCK_IDS if max(p, q, 1) > STEEP_BIAS * min(p, q, 1) else BLOCK_IDS
+        walker, size, stop = self._walker(), n_ids // self._length + 1, self._numbers.stop
         firsts = self._numbers[::size]
         return parallel_map(
             lambda first: walker.walk(first, min(first + size, stop), self._length, ids),
