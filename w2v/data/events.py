@@ -42,7 +42,7 @@ class Sessions(Source):
         self.metadata = {"ordered": order is not None}
 
     def tuned(self, n_tokens: int) -> dict[str, Any]:
-        """docs/recommendations.md has the measurements behind these."""
+        """docs/recommendations.md gives the reasons for these."""
         epochs = EVENTS_TO_TRAIN // max(n_tokens, 1)
         return {
             "min_count": 1 + sum(n_tokens >= step for step in MIN_COUNT_STEPS),

@@ -1,4 +1,4 @@
-"""The numbers that ``w2v.train`` chooses. docs/training.md has the measurements behind them.
+"""The numbers that ``w2v.train`` chooses. docs/training.md gives the reasons for them.
 
 Each mode's function gives a value to every setting that the mode can use. ``fixed`` holds the
 settings that are already decided, which outrank these, and ``n_tokens`` is the corpus's length.

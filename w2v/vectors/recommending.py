@@ -6,7 +6,7 @@ naive Bayes, a candidate j scores
     log(j's share of all events) + confidence * (weighted mean over the history of log lift(i, j))
 
 Naive Bayes would take the number of items as the confidence. The items of one history largely
-tell the same thing, so here it grows more slowly. docs/recommendations.md has the measurements.
+tell the same thing, so here it grows more slowly. docs/performance.md has the measurements.
 """
 
 from collections.abc import Iterable

@@ -30,7 +30,7 @@ MAX_LENGTH = 1_000_000
 MAX_BIAS = 1e100  # so that the ratio of p and q is still a number
 SAMPLED_WALKS = 256  # to tell how much dead ends shorten them
 
-# docs/graphs.md has the measurements behind these.
+# docs/performance.md has the measurements behind these.
 DEFAULTS = {
     "mode": "skip-gram",
     "embed_dim": 128,
