@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from w2v.api import load as load
-    from w2v.api import sessions as sessions
     from w2v.api import train as train
+    from w2v.data.events import sessions as sessions
     from w2v.data.graphs.walks import walks as walks
     from w2v.data.tokens import tokens as tokens
     from w2v.textbook.glove import GloVe as GloVe
@@ -25,7 +25,7 @@ _HOMES = {
     "WordTokenizer": "w2v.textbook.tokenizer",
     "WordVectors": "w2v.vectors.word_vectors",
     "load": "w2v.api",
-    "sessions": "w2v.api",
+    "sessions": "w2v.data.events",
     "tokens": "w2v.data.tokens",
     "train": "w2v.api",
     "walks": "w2v.data.graphs.walks",

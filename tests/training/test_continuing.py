@@ -106,6 +106,17 @@ def test_three_imported_vectors(tmp_path, monkeypatch):
     assert same_rows(old, w2v.load("old.vec")) == set(old)
 
 
+@pytest.mark.parametrize("freezing", [[], ["--freeze", "cat"]])
+def test_an_output_table_is_not_lost_by_replacing_its_file(tmp_path, capsys, freezing):
+    path = str(tmp_path / "old.w2v")
+    w2v.train(ANIMALS, epochs=1, output=path)
+    command = ["train", str(ANIMALS), "--epochs", "1", "--start-from", path, "-o", path, *freezing]
+    assert main([*command, "--mode", "glove"]) == 1
+    assert "replacing the file would lose it" in capsys.readouterr().err
+    assert main(command) == 0
+    assert "output" in w2v.load(path).record.arrays
+
+
 def test_the_saved_rules_and_settings_apply():
     text = [f"w{i} New York v{i % 50} Cat," for i in range(200)]
     old = w2v.train(text, split="whitespace", phrases=1, min_count=5, window_size=3, epochs=1)

@@ -1,7 +1,7 @@
 """The ``w2v`` command.
 
-Each module in ``COMMANDS`` has ``add_parser(subparsers)``, and imports NumPy and the rest of the
-package only inside the functions that run, so that ``--help`` is instant.
+Each module in ``COMMANDS`` has ``add_parser(subparsers)``. None imports NumPy, or a module that
+needs it, before its command runs, so that ``--help`` is instant.
 """
 
 import io

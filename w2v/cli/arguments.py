@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
+import w2v
 from w2v.cli.output import complain
-
-if TYPE_CHECKING:
-    from w2v.vectors.word_vectors import WordVectors
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
 Command = Callable[[argparse.Namespace], None]
@@ -56,6 +55,10 @@ def add_command(subparsers: Subparsers, run: Command, summary: str, *examples: s
     return parser
 
 
+def flag_for(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
 def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
 
@@ -82,14 +85,16 @@ def add_model_command(
     return parser
 
 
-def load_model(args: argparse.Namespace) -> WordVectors:
-    from w2v.api import load
-
+def load_model(args: argparse.Namespace) -> w2v.WordVectors:
     options = ("limit", "format", "encoding", "strict", "partial", "mmap")
-    return load(args.model, **{name: getattr(args, name) for name in options})
+    return w2v.load(args.model, **{name: getattr(args, name) for name in options})
 
 
-def keys_of(vectors: WordVectors, texts: Sequence[str]) -> list[str | int]:
+def keys_of(vectors: w2v.WordVectors, texts: Sequence[str]) -> list[str | int]:
     """Read ``42`` as an integer key, unless the model has that string. ``+42`` is the integer."""
     numbers = {text for text in texts if _INTEGER.fullmatch(text) and text not in vectors}
     return [int(text) if text in numbers and int(text) in vectors else text for text in texts]
+
+
+def is_same_file(a: str, b: str) -> bool:
+    return os.path.exists(a) and os.path.exists(b) and os.path.samefile(a, b)

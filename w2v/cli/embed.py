@@ -1,9 +1,8 @@
 """``w2v embed``."""
 
-import os
 from argparse import Namespace
 
-from w2v.cli.arguments import Subparsers, add_model_command, load_model
+from w2v.cli.arguments import Subparsers, add_model_command, is_same_file, load_model
 from w2v.settings import DECLARED
 
 
@@ -58,7 +57,7 @@ def embed(args: Namespace) -> None:
         skip_bad_lines=args.skip_bad_lines,
     )
     for path in (args.model, *(file.path for file in texts.files)):
-        if os.path.realpath(path) == os.path.realpath(args.output):
+        if is_same_file(path, args.output):
             raise ValueError(f"{args.output} is being read; write to another name")
     rows = model.embed(texts)
     if is_array:

@@ -1,9 +1,15 @@
 """``w2v convert`` and ``w2v info``."""
 
-import os
 from argparse import Namespace
 
-from w2v.cli.arguments import FORMATS, Subparsers, add_json, add_model_command, load_model
+from w2v.cli.arguments import (
+    FORMATS,
+    Subparsers,
+    add_json,
+    add_model_command,
+    is_same_file,
+    load_model,
+)
 from w2v.cli.output import print_json, print_table
 
 FIRST_WORDS = 10  # that ``info`` shows
@@ -39,7 +45,7 @@ def convert(args: Namespace) -> None:
     from w2v.formats import targets
 
     for path in filter(None, (args.output, args.labels)):
-        if os.path.exists(path) and os.path.samefile(path, args.model):
+        if is_same_file(path, args.model):
             raise ValueError(f"{path} is the file being converted; write to another name")
     if args.labels is None:
         targets.check_output(args.output, args.to)

@@ -4,12 +4,12 @@ import os
 import re
 from argparse import BooleanOptionalAction, Namespace
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+import w2v
 from w2v._gensim_names import FROM_GENSIM
-from w2v.cli import graph
-from w2v.cli.arguments import Subparsers, add_command, keys_of
+from w2v.cli import sources
+from w2v.cli.arguments import Subparsers, add_command, flag_for, is_same_file, keys_of
 from w2v.cli.output import complain
 from w2v.settings import DECLARED, MODEL, RUN, TEXT
 
@@ -55,59 +55,43 @@ def add_parser(subparsers: Subparsers) -> None:
     for name, setting in DECLARED.items():
         if setting.flag is not None and name != "output":
             group = groups[setting.group]
-            group.add_argument(_flag(name), help=setting.help, **FLAGS[setting.flag])
-    graph.add_flags(parser)
-    add = parser.add_argument_group("a table of events, in place of text").add_argument
-    add("--by", metavar="NAME", action="append", help="the column of users or baskets; may repeat")
-    add("--item", metavar="NAME", help="the column of the items to learn vectors for")
-    add("--order", metavar="NAME", help="the column of times (default: groups are baskets)")
-    add("--time-format", metavar="FORMAT", help="of such times, as in '%%m/%%d/%%Y %%H:%%M'")
+            group.add_argument(flag_for(name), help=setting.help, **FLAGS[setting.flag])
+    sources.add_flags(parser)
     parser.advice = {flag: ours for flags, ours in FOREIGN.items() for flag in flags.split()} | {
         flag: advice
         for theirs, ours in FROM_GENSIM.items()
         if (advice := _as_flags(ours))
-        for flag in (f"-{theirs}", f"--{theirs}", _flag(theirs))
+        for flag in (f"-{theirs}", f"--{theirs}", flag_for(theirs))
     }
 
 
 def _as_flags(advice: str) -> str:
     """Reword advice about ``w2v.train`` for the command line, if it has a meaning there."""
     if advice in DECLARED:
-        return "" if DECLARED[advice].flag is None else _flag(advice)
+        return "" if DECLARED[advice].flag is None else flag_for(advice)
     if advice == FROM_GENSIM["sentences"]:
         return FOREIGN["-train --train"]
     flags, n_keywords = re.subn(r"(\w+)='([\w-]+)'", r"--\1 \2", advice)
     return flags if n_keywords else ""
 
 
-def _flag(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
-
-
 def train(args: Namespace) -> None:
     # Training uses no BLAS, whose idle threads would spin on our cores for a while after import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from w2v import api
-
     options: dict[str, Any] = {name: value for name, value in vars(args).items() if name != "run"}
-    paths = options.pop("corpus")
     if args.freeze and args.start_from:
-        old = options["start_from"] = api.load(args.start_from)
+        old = w2v.load(args.start_from)
         options["freeze"] = keys_of(old, args.freeze)
+        # Loading it once is enough, but only by its path can train protect it from the output.
+        if not is_same_file(args.start_from, args.output):
+            options["start_from"] = old
     elif args.freeze is not None:
         options["freeze"] = True
     if args.subwords in ([], [0]):
         options["subwords"] = not args.subwords
-    corpus: Any = paths[0] if len(paths) == 1 else [Path(path) for path in paths]
-    columns = {name: options.pop(name) for name in ("by", "item", "order", "time_format")}
-    if any(columns.values()):
-        if args.graph or not (args.by and args.item):
-            raise ValueError("a table of events needs both --by and --item, and is no --graph")
-        reading = {name: options.pop(name) for name in ("encoding", "skip_bad_lines")}
-        corpus = api.sessions(corpus, **columns, **reading)
-    corpus = graph.source(corpus, options)
+    corpus = sources.take_corpus(options)
     try:
-        api.train(corpus, **options)
+        w2v.train(corpus, **options)
     except Exception as error:
         if hasattr(error, "vectors"):
             _rescue(error.vectors)
