@@ -9,7 +9,7 @@ import w2v
 from w2v.cli import main
 from w2v.settings import MODEL, Settings, output_weight
 from w2v.training import defaults
-from w2v.training.plan import complete
+from w2v.training.completing import complete
 
 BASKETS = np.random.default_rng(0).integers(0, 50, (300, 6)).tolist()
 

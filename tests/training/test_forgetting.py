@@ -133,3 +133,14 @@ def test_what_cannot_be_done_is_refused_before_reading(old):
     ]:
         with pytest.raises(ValueError, match=message):
             w2v.train("absent.txt", **options)
+
+
+def test_full_rate_keeps_a_log_from_being_averaged():
+    past = {"user": np.arange(4000) // 4, "item": np.arange(4000) % 8}
+    old = w2v.train(w2v.sessions(past, by="user", item="item"), embed_dim=8, epochs=2)
+    day = w2v.sessions({"user": [0, 0, 1, 1], "item": [0, 5, 1, 6]}, by="user", item="item")
+    protected, free = (
+        np.abs(w2v.train(day, start_from=old, epochs=10, full_rate=rate)[0] - old[0]).sum()
+        for rate in (False, True)
+    )
+    assert free > 20 * protected > 0

@@ -6,9 +6,20 @@ import numpy as np
 
 from w2v._arrays import Floats, row_blocks
 from w2v.data.corpus import Corpus
-from w2v.settings import Settings
+from w2v.settings import Mode, Objective, Settings
 from w2v.training.continuing import Start, Update
 from w2v.vectors.context import noise_weights
+
+
+def can_average(start: Start, settings: Settings) -> bool:
+    """Averaging needs the old counts and output rows. ``full_rate`` asks not to protect those."""
+    return (
+        settings.mode in (Mode.CBOW, Mode.SKIP_GRAM)
+        and settings.objective == Objective.NEGATIVE_SAMPLING
+        and start.lends_output(settings, predicts=True)
+        and start.vectors.counts is not None
+        and not start.full_rate
+    )
 
 
 class AveragedUpdate(Update):

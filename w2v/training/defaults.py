@@ -41,6 +41,8 @@ SUBWORD_WEIGHT =  (0,    2,    2,    2,    2,     2,    0)
 HURRY =           (0,    1,    1,    1,    1,     0.5,  0)
 # fmt: on
 FEW_EPOCHS, MOST_SKIP_GRAM_RATE = 3, 0.1
+FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
+LOG_EPOCHS = 10  # for a day's log: fewer would follow drift slowly, and more overfit the day
 SUBWORDS = 3, 6
 INPUT_EXPONENT = 0.75  # a low exponent helps W_in + W_out, but harms W_in alone
 # A short document's row takes few steps in an epoch, and so needs long ones.
@@ -90,6 +92,21 @@ def for_few_epochs(usual: Settings, n_tokens: int, fixed_window: int | None) -> 
     if usual.mode == Mode.SKIP_GRAM:
         rate = min(rate, MOST_SKIP_GRAM_RATE)
     return changes | {"learning_rate": round(rate, 3)}
+
+
+def epochs_of_update(usual: Settings, share: float) -> int:
+    """``usual`` is for all the text so far, and the new text is this ``share`` of it.
+
+    A few lines get as little as half of the epochs, since they begin among trained vectors and
+    are soon overfitted.
+    """
+    size = min(max(share, usual.forget or 0) / FULL_UPDATE, 1)
+    return round(usual.epochs * (1 + size) / 2)
+
+
+def epochs_of_log(usual: Settings, share: float) -> int:
+    """The same for a log of events that is averaged into the old vectors."""
+    return max(round(usual.epochs * share), LOG_EPOCHS)
 
 
 def rate_of_update(update: Settings, old_epochs: int, old_tokens: int) -> float:

@@ -121,7 +121,7 @@ class Run:
         n_tables += self._differs + self._plan.averages
         more = self._subwords.stored_bytes / self._tables.output.nbytes if self._subwords else 0
         words, dim = self._corpus.words, self._settings.embed_dim
-        self._plan.require_room(words, dim, 2 + more, n_tables + more)
+        self._plan.outputs.require_room(words, dim, 2 + more, n_tables + more)
 
     def _told_to_stop(self) -> bool:
         callback, position = self._settings.callback, self._position
