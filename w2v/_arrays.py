@@ -1,6 +1,7 @@
-"""Names for the kinds of array, and two things that every layer does with them."""
+"""Names for the kinds of array, and what every layer does with arrays and other series."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -24,3 +25,10 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = np.asarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def peek(items: Iterable[Any]) -> tuple[list[Any], Iterable[Any]]:
+    """Return a list of the first item, if there is one, and all the items. An array stays one."""
+    rest = iter(items)
+    first = list(islice(rest, 1))
+    return first, items if isinstance(items, np.ndarray) else chain(first, rest)

@@ -1,11 +1,11 @@
 """Scan sentences given in Python: raw strings, token lists and integer ids."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from w2v._arrays import peek
 from w2v._checks import HOW_TO_CONVERT
 from w2v.data._lexicon import Packer
 from w2v.data.rules import TextRules, one_line, to_utf8
@@ -13,13 +13,6 @@ from w2v.data.scan import BLOCK_BYTES, Scan, Text
 
 BATCH_IDS = 1 << 16
 _ARRAYS = (np.ndarray, np.memmap)  # not masked arrays, whose hidden values are no ids
-
-
-def peek(items: Iterable[Any]) -> tuple[list[Any], Iterable[Any]]:
-    """Return a list of the first item, if there is one, and all the items."""
-    rest = iter(items)
-    first = list(islice(rest, 1))
-    return first, items if isinstance(items, np.ndarray) else chain(first, rest)
 
 
 def add_sequences(scan: Scan, sequences: Iterable[Any], rules: TextRules) -> None:

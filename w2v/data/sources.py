@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from w2v._arrays import peek
 from w2v._warnings import warn
 from w2v.data import kinds
 from w2v.data.files import (
@@ -18,7 +19,7 @@ from w2v.data.files import (
 )
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, Text
-from w2v.data.sentences import add_sequences, peek
+from w2v.data.sentences import add_sequences
 from w2v.data.shares import Agree, share_of_files, share_of_sentences
 from w2v.data.units import join_chunks, join_lines
 from w2v.settings import Settings

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from w2v._arrays import Doubles, Floats, Int64s
 from w2v._checks import whole_number
 from w2v.vectors.search import Excluded, Search
+from w2v.vectors.subwords import word_vector
 from w2v.vectors.vocabulary import KEY_TYPES, Key, Vocabulary, Within, many
 
 Ranking = list[tuple[Key, float]]
@@ -61,12 +62,46 @@ def rank(
     ``top_k``, ``within`` and ``exclude`` are the user's, and are checked here. With
     ``skip_unknown``, ``within`` may list words that the vocabulary lacks.
     """
-    k, excluded = whole_number("top_k", top_k, 0), exclusions(vocabulary, asked, exclude)
+    k, excluded = whole_number("top_k", top_k, 0), _exclusions(vocabulary, asked, exclude)
     candidates = vocabulary.candidates(within, skip_unknown)
     return Found(vocabulary, *search.nearest(targets, k, candidates, excluded))
 
 
-def exclusions(
+def rank_by_cosmul(
+    vocabulary: Vocabulary,
+    search: Search,
+    words: tuple[Key, Key, Key],
+    top_k: int,
+    within: Within,
+    exclude: Exclude,
+) -> Found:
+    """Find the best answers to one analogy by 3CosMul, which no single target can stand for."""
+    terms = [word_vector(vocabulary, search, word) for word in words]
+    vectors = np.array([vector for vector, _ in terms])
+    asked = [row for _, row in terms if row is not None]
+    excluded = _exclusions(vocabulary, [asked], exclude).rows
+    k, candidates = whole_number("top_k", top_k, 0), vocabulary.candidates(within)
+    rows, scores = search.analogies(
+        np.array([[0, 1, 2]]), k + len(excluded), candidates, multiply=True, among=vectors
+    )
+    kept = np.flatnonzero(~np.isin(rows, excluded))[:k]
+    return Found(vocabulary, rows[:, kept], scores[:, kept])
+
+
+def rank_by_score(
+    vocabulary: Vocabulary, scores: Doubles, top_k: int, within: Within, exclude: Exclude
+) -> Found:
+    """Find the best rows for one query, given every row's score."""
+    k, candidates = whole_number("top_k", top_k, 0), vocabulary.candidates(within)
+    rows = np.arange(len(candidates)) if isinstance(candidates, range) else candidates
+    rows = rows[~np.isin(rows, _exclusions(vocabulary, [()], exclude).rows)]
+    if k < len(rows):  # only those that reach the k-th score are worth sorting
+        rows = rows[scores[rows] >= np.partition(scores[rows], -k)[-k]]
+    rows = rows[np.argsort(-scores[rows], kind="stable")[:k]]
+    return Found(vocabulary, rows[None], scores[rows][None])
+
+
+def _exclusions(
     vocabulary: Vocabulary, asked: Sequence[Collection[int]], exclude: Exclude
 ) -> Excluded:
     """Add the user's ``exclude`` to the rows that each query asked about."""

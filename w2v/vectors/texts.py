@@ -1,25 +1,42 @@
-"""One vector for a whole text: the mean of its words' vectors."""
+"""Whole texts as queries: where they come from, their words, and the mean of those."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from operator import length_hint
+from typing import Any
 from unicodedata import category
 
 import numpy as np
 
-from w2v._arrays import Floats
+from w2v._arrays import Floats, peek
 from w2v._warnings import warn
 from w2v.data.rules import TextRules
 from w2v.vectors import _search
 from w2v.vectors.search import Search
 from w2v.vectors.subwords import word_vectors
-from w2v.vectors.vocabulary import Key, Vocabulary
+from w2v.vectors.vocabulary import Key, Vocabulary, many
 
 Text = str | Iterable[Key]
 """A string to be split, or its words."""
 
 BATCH = 1 << 10  # the most texts that are split at once
 BATCH_LENGTH = 1 << 20  # in characters or words, past which a batch takes no more texts
+
+
+def texts_to_embed(given: Any, config: Mapping[str, Any], **reading: object) -> Iterable[Text]:
+    """Give the texts themselves or, if they are paths, those that ``reading`` finds in the files."""
+    if isinstance(given, str):
+        raise TypeError(f"texts must be a list, such as [{given!r:.60}], or a pathlib.Path")
+    if isinstance(given, (Mapping, Set)):  # the rows would be those of keys, or in no order
+        raise TypeError(f"texts must be in order, as in a list, not a {type(given).__name__}")
+    first, items = peek([given] if hasattr(given, "__fspath__") else many(given, "texts"))
+    if first and hasattr(first[0], "__fspath__"):
+        from w2v.data.documents import Documents
+
+        return Documents(list(items), config, **reading)
+    if name := next(filter(reading.get, reading), None):
+        raise ValueError(f"{name}= applies to a file, given as a pathlib.Path")
+    return items
 
 
 def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:

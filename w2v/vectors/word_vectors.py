@@ -5,10 +5,9 @@ from __future__ import annotations
 import copy
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import numpy as np
@@ -17,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from w2v import formats
 from w2v._arrays import Floats, Int64s, read_only, row_blocks
-from w2v._checks import HOW_TO_CONVERT, one_of, true_or_false, whole_number
+from w2v._checks import one_of, true_or_false
 from w2v.data.rules import Split, TextRules
 from w2v.formats import Record, StrPath
 from w2v.formats.deferred import Deferred
@@ -25,12 +24,28 @@ from w2v.formats.ngrams import Ngrams
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
 from w2v.vectors.export import ordered_matrix
-from w2v.vectors.rankings import Exclude, Found, Ranking, Rankings, exclusions, rank
+from w2v.vectors.rankings import (
+    Exclude,
+    Found,
+    Ranking,
+    Rankings,
+    rank,
+    rank_by_cosmul,
+    rank_by_score,
+)
 from w2v.vectors.recommending import Recommender
-from w2v.vectors.search import NOT_FINITE, Search
+from w2v.vectors.search import Search
 from w2v.vectors.subwords import word_vector
-from w2v.vectors.terms import Term, Weighted, weighted_terms
-from w2v.vectors.texts import Text, mean_vectors
+from w2v.vectors.terms import (
+    Term,
+    Weighted,
+    as_floats,
+    term_vector,
+    term_vectors,
+    weighted_sum,
+    weighted_terms,
+)
+from w2v.vectors.texts import Text, mean_vectors, texts_to_embed
 from w2v.vectors.vocabulary import (
     KEY_TYPES,
     Key,
@@ -73,7 +88,7 @@ class WordVectors(Mapping[Key, Floats]):
             if counts.dtype.kind not in "iu" or (counts < 0).any():
                 raise ValueError("counts must be integers, none of them negative")
             counts = counts.astype(np.int64)
-        self._adopt(Record(keys, _floats(matrix), counts), None, shared=False)
+        self._adopt(Record(keys, as_floats(matrix), counts), None, shared=False)
         self._search.check()
 
     @classmethod
@@ -232,15 +247,17 @@ class WordVectors(Mapping[Key, Floats]):
 
     def similarity(self, a: Term, b: Term) -> float:
         """Give the cosine of two words or vectors, in [-1, 1]. A zero vector scores 0."""
-        cosine = _search.cosine(self._term(a)[0], self._term(b)[0])
+        first, _ = term_vector(self._vocabulary, self._search, a)
+        second, _ = term_vector(self._vocabulary, self._search, b)
+        cosine = _search.cosine(first, second)
         if math.isnan(cosine):  # only a damaged file that was not checked gets this far
             self._search.check()
         return cosine
 
     def similarities(self, queries: Iterable[Term]) -> Floats:
         """Give a row for each word or vector, with its cosine to each of ``words``."""
-        vectors = [self._term(query)[0] for query in many(queries, "queries")]
-        return self._search.cosines(np.array(vectors, np.float32).reshape(-1, self.embed_dim))
+        vectors, _ = term_vectors(self._vocabulary, self._search, many(queries, "queries"))
+        return self._search.cosines(vectors)
 
     def most_similar(
         self,
@@ -261,16 +278,8 @@ class WordVectors(Mapping[Key, Floats]):
         leave out.
         """
         terms = weighted_terms(query, positive, negative, self._vocabulary, self.embed_dim)
-        parts, asked = [], []
-        for term, _ in terms:
-            vector, row = self._term(term)
-            if row is not None:
-                asked.append(row)
-            to_unit = len(terms) > 1 and isinstance(term, KEY_TYPES)
-            parts.append(_search.unit(vector[None])[0] if to_unit else vector)
-        weights = [weight for _, weight in terms]
-        targets = parts[0][None] if weights == [1] else np.dot([weights], parts).astype(np.float32)
-        found = rank(self._vocabulary, self._search, targets, [asked], top_k, within, exclude)
+        target, asked = weighted_sum(self._vocabulary, self._search, terms)
+        found = rank(self._vocabulary, self._search, target, [asked], top_k, within, exclude)
         return found.lists()[0]
 
     @overload
@@ -310,9 +319,7 @@ class WordVectors(Mapping[Key, Floats]):
         result is ``(words, scores)``, two arrays with a row for each query.
         """
         form = Found.arrays if true_or_false("arrays", arrays) else Found.lists
-        terms = [self._term(query) for query in many(queries, "queries")]
-        targets = np.array([vector for vector, _ in terms], np.float32).reshape(-1, self.embed_dim)
-        asked = [() if row is None else (row,) for _, row in terms]
+        targets, asked = term_vectors(self._vocabulary, self._search, many(queries, "queries"))
         return form(rank(self._vocabulary, self._search, targets, asked, top_k, within, exclude))
 
     def analogy(
@@ -331,16 +338,8 @@ class WordVectors(Mapping[Key, Floats]):
             return self.most_similar(
                 positive=(b, c), negative=(a,), top_k=top_k, within=within, exclude=exclude
             )
-        terms = [word_vector(self._vocabulary, self._search, word) for word in (a, b, c)]
-        vectors = np.array([vector for vector, _ in terms])
-        asked = [row for _, row in terms if row is not None]
-        excluded = exclusions(self._vocabulary, [asked], exclude).rows
-        k, candidates = whole_number("top_k", top_k, 0), self._vocabulary.candidates(within)
-        rows, scores = self._search.analogies(
-            np.array([[0, 1, 2]]), k + len(excluded), candidates, multiply=True, among=vectors
-        )
-        kept = np.flatnonzero(~np.isin(rows, excluded))[:k]
-        return Found(self._vocabulary, rows[:, kept], scores[:, kept]).lists()[0]
+        found = rank_by_cosmul(self._vocabulary, self._search, (a, b, c), top_k, within, exclude)
+        return found.lists()[0]
 
     def odd_one_out(self, words: Iterable[Key]) -> Key:
         """Pick, as it was given, the word that lies farthest from the mean direction of all."""
@@ -364,16 +363,9 @@ class WordVectors(Mapping[Key, Floats]):
         """
         if not isinstance(word, KEY_TYPES):
             raise TypeError(f"predict_context takes one word, not {word!r:.60}")
-        k = whole_number("top_k", top_k, 0)
         vector, row = word_vector(self._vocabulary, self._search, word)
         chances = stored_probabilities(self._record, vector, row)
-        candidates = self._vocabulary.candidates(within)
-        rows = np.arange(len(candidates)) if isinstance(candidates, range) else candidates
-        rows = rows[~np.isin(rows, exclusions(self._vocabulary, [()], exclude).rows)]
-        if k < len(rows):
-            rows = rows[chances[rows] >= np.partition(chances[rows], -k)[-k]]
-        rows = rows[np.argsort(-chances[rows], kind="stable")[:k]]
-        return Found(self._vocabulary, rows[None], chances[rows][None]).lists()[0]
+        return rank_by_score(self._vocabulary, chances, top_k, within, exclude).lists()[0]
 
     def recommend(
         self,
@@ -475,27 +467,15 @@ class WordVectors(Mapping[Key, Floats]):
         zeros. ``texts`` may also be the ``Path`` of a file or folder, or several of them, which
         are read with the other keywords as ``train`` reads them.
         """
-        if isinstance(texts, str):
-            raise TypeError(f"texts must be a list, such as [{texts!r:.60}], or a pathlib.Path")
-        if isinstance(texts, (Mapping, Set)):  # the rows would be those of keys, or in no order
-            raise TypeError(f"texts must be in order, as in a list, not a {type(texts).__name__}")
-        given: Any = texts
-        rest = iter([given] if hasattr(given, "__fspath__") else many(given, "texts"))
-        first = list(islice(rest, 1))
-        items: Iterable[Any] = chain(first, rest)
-        reading = {
-            "unit": unit,
-            "column": column,
-            "encoding": encoding,
-            "skip_bad_lines": skip_bad_lines,
-        }
-        if first and hasattr(first[0], "__fspath__"):
-            from w2v.data.documents import Documents
-
-            items = Documents(list(items), self.config, **reading)
-        elif any(reading.values()):
-            name = next(filter(reading.get, reading))
-            raise ValueError(f"{name}= applies to a file, given as a pathlib.Path")
+        config = self._record.metadata.get("config", {})
+        items = texts_to_embed(
+            texts,
+            config,
+            unit=unit,
+            column=column,
+            encoding=encoding,
+            skip_bad_lines=skip_bad_lines,
+        )
         return self._embedder.embed(items)
 
     @property
@@ -620,38 +600,9 @@ class WordVectors(Mapping[Key, Floats]):
 
         return draw_loss(self.history, path, kind)
 
-    def _term(self, term: Term) -> tuple[Floats, int | None]:
-        """Give a term's vector and, if it is in the vocabulary, its row."""
-        if isinstance(term, KEY_TYPES):
-            return word_vector(self._vocabulary, self._search, term)
-        given = np.asarray(term)
-        # Where keys are integers, [3, 7] could as well be two keys as a vector.
-        integers = "" if len(self) and isinstance(self._vocabulary.keys[0], int) else "iu"
-        if given.dtype.kind not in "f" + integers or not given.ndim:
-            raise TypeError(
-                f"expected a word or a vector of floats, not {term!r:.60}; "
-                "several words go to positive=[...] or most_similar_batch"
-                + ("" if given.ndim else HOW_TO_CONVERT)
-            )
-        if given.shape != (self.embed_dim,):
-            raise ValueError(f"expected a vector of shape ({self.embed_dim},), not {given.shape}")
-        vector = _floats(given)
-        if not np.isfinite(vector).all():
-            raise ValueError(f"the query vector {NOT_FINITE}")
-        return vector, None
-
 
 def _bytes_of(matrix: Floats, row: int) -> bytes:
     return bytes(matrix[row].data)
-
-
-def _floats(values: ArrayLike) -> Floats:
-    """Copy to float32. What overflows becomes infinite, for the caller to refuse."""
-    values = np.asarray(values)
-    if values.dtype.kind not in "fiub":
-        raise TypeError(f"vectors must hold real numbers, not {values.dtype}")
-    with np.errstate(over="ignore"):
-        return values.astype(np.float32, order="C")
 
 
 def _multiplies(method: Scoring) -> bool:
