@@ -27,6 +27,14 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+def as_pairs(high: NDArray[Any], low: Int32s) -> Int64s:
+    """Join two columns into one number each. Sorting those is far faster than ``lexsort``."""
+    pairs = high.astype(np.int64)
+    pairs <<= 32
+    pairs |= low
+    return pairs
+
+
 def peek(items: Iterable[Any]) -> tuple[list[Any], Iterable[Any]]:
     """Return a list of the first item, if there is one, and all the items. An array stays one."""
     rest = iter(items)

@@ -57,6 +57,11 @@ def one_of(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     return by_text[value]
 
 
+def is_frame(value: object) -> bool:
+    """Tell a table of pandas, polars or Arrow, without importing any of them."""
+    return hasattr(type(value), "columns")
+
+
 def _in_range(name: str, number: Number, low: float, high: float) -> Number:
     if number < low:
         raise ValueError(f"{name} must be at least {low:,}, not {number}")

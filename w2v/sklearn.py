@@ -18,6 +18,7 @@ except ImportError as error:
     raise ImportError("w2v.sklearn needs scikit-learn: pip install 'w2v[sklearn]'") from error
 
 from w2v import WordVectors, load, train
+from w2v._checks import is_frame
 from w2v._gensim_names import explain_unknown
 from w2v.settings import DECLARED
 
@@ -90,7 +91,7 @@ def _texts(X: Any) -> Any:
         raise ValueError(f"expected an iterable of texts, not just {X!r:.40}")
     if isinstance(X, list) and X and isinstance(X[0], os.PathLike):  # a file may hold many texts
         raise ValueError("expected texts, not paths; read the files first")
-    if hasattr(type(X), "columns"):
+    if is_frame(X):
         if X.shape[1] != 1:
             raise ValueError(f"expected one column of texts, not {X.shape[1]}")
         return np.asarray(X)[:, 0]

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._arrays import Int32s, row_blocks
+from w2v._checks import is_frame
 from w2v._warnings import warn
 from w2v.data import kinds, tables
 from w2v.data._cells import Cells
 from w2v.data._lexicon import Lexicon, Packer
-from w2v.data.files import TextFile, expand, list_files
+from w2v.data.files import TextFile, expand, list_files, warn_of_skipped
 from w2v.data.keys import EXACT_FLOATS, MAYBE_NO_VALUE, NO_VALUE, Key, as_integer, as_key
 from w2v.data.times import Numbers, as_numbers
 
@@ -31,11 +32,6 @@ class Columns(NamedTuple):
     codes: dict[str, Int32s]
     keys: dict[str, list[Key]]
     numbers: dict[str, NDArray[Any]]  # integers, floats or datetime64
-
-
-def is_frame(table: object) -> bool:
-    """Tell whether this is a table of pandas, polars or Arrow."""
-    return hasattr(type(table), "columns")
 
 
 def paths_of(table: Any) -> list[str]:
@@ -152,12 +148,10 @@ def file_batches(
 ) -> Iterator[tuple[str, Any]]:
     for file in files:
         with file.open(or_parquet=True):
-            if file.kind.way_out and file.kind is not kinds.VECTORS:  # which rows of numbers mimic
-                raise file.wrong_kind("a table")
+            file.expect_rows("a table")
             for batch in read(file):
                 yield file.name, batch
-        if file.n_skipped:
-            warn(f"skipped {file.n_skipped:,} bad line(s), first {file.first_skipped}")
+        warn_of_skipped([file])
 
 
 def _frame_batches(table: Any, names: list[str]) -> Iterator[tuple[str, Any]]:

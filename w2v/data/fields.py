@@ -25,3 +25,11 @@ def body_of(
     width = commonest(map(len, rows))
     body = [row for row in rows if len(row) == width]
     return body, [2 * sum(map(is_number, cells)) >= len(body) for cells in zip(*body, strict=True)]
+
+
+def trimmed(row: list[str]) -> list[str]:
+    """Strip the cells, and leave out the empty ones that spreadsheets add at a row's end."""
+    cells = list(map(str.strip, row))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

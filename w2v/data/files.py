@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from w2v._streams import CompressionError, split_name
+from w2v._warnings import warn
 from w2v.data import kinds
 from w2v.data.rules import to_utf8
 from w2v.data.scan import BLOCK_BYTES
@@ -237,6 +238,11 @@ class TextFile:
         self.n_skipped += count
         self.first_skipped = self.first_skipped or problem
 
+    def expect_rows(self, wanted: str) -> None:
+        """Refuse a file of another kind, except vectors, which any rows of numbers may look like."""
+        if self.kind.way_out and self.kind is not kinds.VECTORS:
+            raise self.wrong_kind(wanted)
+
     def wrong_kind(self, wanted: str) -> WrongKind:
         return WrongKind(f"{self.name} is {self.kind.instead_of(wanted)}", self.kind.what)
 
@@ -245,6 +251,12 @@ class TextFile:
 
     def _not_text(self, how: str) -> ValueError:
         return ValueError(f"{self.name} is not {self.encoding} text {how}; {self._remedy}")
+
+
+def warn_of_skipped(files: Iterable[TextFile]) -> None:
+    if damaged := [file for file in files if file.n_skipped]:
+        n_lines = sum(file.n_skipped for file in damaged)
+        warn(f"skipped {n_lines:,} bad line(s), first {damaged[0].first_skipped}")
 
 
 def lines_of(blocks: Iterable[str]) -> Iterator[str]:

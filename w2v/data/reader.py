@@ -12,7 +12,6 @@ from w2v.data.phrases import find_phrases, join_phrases
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, choose_vocabulary, default_min_count
 from w2v.data.sources import Source, as_source
-from w2v.data.tokens import Tokens
 from w2v.settings import TEXT, Settings
 
 NEARLY_ALL = 0.95  # of the words; if so many are a sentence each, the input was misread
@@ -48,9 +47,8 @@ def read_corpus(
         tuned = source.tuned(n_tokens).get("min_count")
         return settings.min_count or tuned or default_min_count(n_tokens)
 
-    is_encoded = isinstance(source, Tokens) and known == source.words and source.counts.any()
-    if isinstance(source, Tokens) and is_encoded and not chosen.phrases:
-        return source.corpus, rules or TextRules("whitespace")  # it has the right ids already
+    if not chosen.phrases and (ready := source.encoded(known)):
+        return ready, rules or TextRules("whitespace")
     with progress_bar(bool(given.progress), desc="reading", leave=False, delay=0.5) as advance:
         scan = Scan(known, given.threads or 1, advance)
         # Token lists are recorded as "whitespace", so that split may be passed back with them.

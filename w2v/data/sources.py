@@ -8,14 +8,17 @@ from itertools import chain
 from typing import Any
 
 from w2v._arrays import peek
+from w2v._checks import is_frame
 from w2v._warnings import warn
 from w2v.data import kinds
+from w2v.data.corpus import Corpus
 from w2v.data.files import (
     TextFile,
     WrongKind,
     expand,
     list_files,
     looks_like_a_path,
+    warn_of_skipped,
 )
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, Text
@@ -41,6 +44,10 @@ class Source(ABC):
     @abstractmethod
     def scan(self, scan: Scan, rules: TextRules) -> None:
         """Add every sequence to ``scan``."""
+
+    def encoded(self, known: Sequence[str | int]) -> Corpus | None:
+        """Give a corpus that is at hand already with just these keys, which saves the scan."""
+        return None
 
     def tuned(self, n_tokens: int) -> dict[str, Any]:
         """Give the defaults that go by size. Another mode or objective takes only ``min_count``."""
@@ -91,8 +98,9 @@ class Files(Source):
         column, is_found = self._settings.column, file.path in self._found
         try:
             with file.open(or_parquet=True):
-                # Text beside columns of fractions may pass for vectors, but a column was asked for.
-                if file.kind.way_out and (column is None or file.kind is not kinds.VECTORS):
+                if column is not None:
+                    file.expect_rows("text")
+                elif file.kind.way_out:
                     raise file.wrong_kind("text")
                 if column is None and file.kind not in kinds.TABLES:
                     yield from as_text(file)
@@ -117,9 +125,7 @@ class Files(Source):
             listed = [f"{name} ({error.what})" for name, error in sorted(left_out.items())]
             more = ", ..." * (len(listed) > _LISTED_FILES)
             warn(f"left out {len(listed):,} file(s): {', '.join(listed[:_LISTED_FILES])}{more}")
-        if damaged := [file for file in self.files if file.n_skipped]:
-            n_lines = sum(file.n_skipped for file in damaged)
-            warn(f"skipped {n_lines:,} bad line(s), first {damaged[0].first_skipped}")
+        warn_of_skipped(self.files)
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Files":
         part = Files(self._given, self._settings)
@@ -181,7 +187,7 @@ def _refuse_unit(settings: Settings, sequence: str) -> None:
 
 
 def _iterable(corpus: object) -> Iterable[Any]:
-    if hasattr(type(corpus), "columns"):  # iterating would give the columns' names
+    if is_frame(corpus):  # iterating would give the columns' names
         raise TypeError(
             "the corpus is a whole data frame; pass one column, such as frame['text'], or for a "
             "log of events w2v.sessions(frame, by=..., item=...), or for edges w2v.walks(frame)"

@@ -1,6 +1,6 @@
 """A corpus that has been read and counted, to look at and to train on any number of times."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -31,6 +31,9 @@ class Tokens(Source):
             self.counts, self.words = scan.counts[chosen], words or scan.lexicon.keys(chosen)
             self.corpus = Corpus(scan.renumber(chosen), self.counts, self.words)
         self.paths, self.defaults, self.metadata = source.paths, {}, source.metadata
+
+    def encoded(self, known: Sequence[str | int]) -> Corpus | None:
+        return self.corpus if known == self.words and self.counts.any() else None
 
     def scan(self, scan: Scan, rules: TextRules) -> None:
         scan.has_token_lists = True

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Floats, Int32s, Int64s
+from w2v._arrays import Floats, Int32s, Int64s, as_pairs
 from w2v._machine import require_memory
 from w2v.formats.ngrams import Ngrams
 from w2v.training.kernels import kernel
@@ -99,9 +99,6 @@ class Spelling:
 
 
 def _sorted_pairs(first: NDArray[Any], second: Int32s) -> tuple[Int32s, Int32s]:
-    """Sort two columns of numbers as one, which is several times faster than ``lexsort``."""
-    pairs = first.astype(np.int64)
-    pairs <<= 32
-    pairs |= second
+    pairs = as_pairs(first, second)
     pairs.sort()
     return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)

@@ -10,8 +10,7 @@ from itertools import chain, islice
 from unicodedata import normalize
 
 from w2v._warnings import warn
-from w2v.data import kinds
-from w2v.data.fields import body_of
+from w2v.data.fields import body_of, trimmed
 from w2v.data.files import TextFile
 from w2v.data.tables import split_row
 from w2v.formats import StrPath
@@ -49,8 +48,7 @@ def read_questions(path: StrPath) -> Analogies | WordPairs:
     """Read a test set, with one warning if it has lines that are not questions."""
     name = os.fspath(path)
     with TextFile(name, remedy="save it as UTF-8").open() as file:
-        if file.kind.way_out and file.kind is not kinds.VECTORS:  # ids and ratings look like those
-            raise file.wrong_kind("a test set")
+        file.expect_rows("a test set")
         numbered = enumerate(file.lines(MAX_LINE), 1)
         lines = ((n, line.strip(" \r\n")) for n, line in numbered if not line.isspace())
         # The start decides, so that a corpus or a model given by mistake is refused at once.
@@ -241,14 +239,9 @@ def _word_pairs(
 
 
 def _cells(text: str, delimiter: str) -> list[str]:
-    """Split a line, leaving out the empty columns that spreadsheets add at its end."""
     if delimiter == " ":
         return text.split()
-    row = split_row(text, delimiter) if '"' in text else text.split(delimiter)
-    cells = list(map(str.strip, row))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return trimmed(split_row(text, delimiter) if '"' in text else text.split(delimiter))
 
 
 def _pair(fields: list[str]) -> ScoredPair | None:

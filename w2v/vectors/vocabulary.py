@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._arrays import Int64s
-from w2v._checks import HOW_TO_CONVERT, whole_number
+from w2v._checks import HOW_TO_CONVERT, is_frame, whole_number
 from w2v.data.rules import TextRules
 from w2v.formats.keys import containing
 from w2v.formats.ngrams import Ngrams
@@ -33,7 +33,7 @@ def many(items: Iterable[Item], name: str) -> Iterable[Item]:
     """Refuse one word where several are expected, rather than take its letters for words."""
     if isinstance(items, (bytes, *KEY_TYPES)):
         raise TypeError(f"{name} must be a list, such as [{items!r:.60}]")
-    if hasattr(type(items), "columns"):  # iterating would give the columns' names
+    if is_frame(items):  # iterating would give the columns' names
         raise TypeError(f"{name} is a whole data frame; pass one column")
     return items
 

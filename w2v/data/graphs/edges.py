@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from w2v._checks import INT32_MAX, whole_number
+from w2v._checks import INT32_MAX, is_frame, whole_number
 from w2v._warnings import warn
 from w2v.data import columns, kinds, tables
 from w2v.data._lexicon import Lexicon
@@ -32,7 +32,7 @@ def read_edges(graph: Any, choice: Choice, encoding: str | None, skip_bad_lines:
     if encoding is not None or skip_bad_lines:
         raise ValueError("encoding= and skip_bad_lines= apply only to files")
     is_matrix = hasattr(graph, "tocoo")  # one kind of which is also a dict
-    if columns.is_frame(graph) or (isinstance(graph, dict) and not is_matrix):
+    if is_frame(graph) or (isinstance(graph, dict) and not is_matrix):
         return _from_table(graph, choice)
     if choice.source is not None:
         raise ValueError("source= and target= name the columns of a table or a file")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Doubles, Int32s, Int64s
+from w2v._arrays import Doubles, Int32s, Int64s, as_pairs
 from w2v._warnings import warn
 from w2v.data.graphs._walker import accumulate
 
@@ -53,7 +53,7 @@ def build(edges: Edges, directed: bool) -> Graph:
         weights = None if weights is None else weights[used]
     if weights is not None:  # by a power of two, which is exact, so that no sum overflows
         weights = np.ldexp(weights, -np.frexp(weights.max())[1])
-    pairs, weights = _merged(_pairs(sources, targets), weights)
+    pairs, weights = _merged(as_pairs(sources, targets), weights)
     if not directed:
         pairs, weights = _both_ways(pairs, weights)
     starts = np.searchsorted(pairs, np.arange(len(nodes) + 1) << 32).astype(np.int64)
@@ -82,14 +82,6 @@ def _usable(edges: Edges, weights: Doubles) -> NDArray[np.bool_]:
     return weights > 0
 
 
-def _pairs(sources: Int32s, targets: Int32s) -> Int64s:
-    """Give each edge as one number, with its source in the high half."""
-    pairs = sources.astype(np.int64)
-    pairs <<= 32
-    pairs |= targets
-    return pairs
-
-
 def _merged(pairs: Int64s, weights: Doubles | None) -> tuple[Int64s, Doubles | None]:
     if weights is None:
         pairs.sort()
@@ -103,7 +95,7 @@ def _merged(pairs: Int64s, weights: Doubles | None) -> tuple[Int64s, Doubles | N
 
 def _both_ways(pairs: Int64s, weights: Doubles | None) -> tuple[Int64s, Doubles | None]:
     """Add each edge's reverse, unless the edges are symmetric already. A loop has no reverse."""
-    reverse = _pairs(pairs.astype(np.int32), (pairs >> 32).astype(np.int32))
+    reverse = as_pairs(pairs.astype(np.int32), (pairs >> 32).astype(np.int32))
     if weights is None:
         return _merged(np.concatenate([pairs, reverse]), None)
     order = np.argsort(reverse)

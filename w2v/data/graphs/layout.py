@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from w2v._warnings import warn
 from w2v.data import tables
-from w2v.data.fields import commonest, is_number
+from w2v.data.fields import commonest, is_number, trimmed
 from w2v.data.files import TextFile, lines_of
 
 UNNAMED = ("source", "target", "weight")  # the columns of a list without a header
@@ -182,11 +182,8 @@ class EdgeList:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    row = tables.split_row(line.replace("\t", " ") if delimiter == " " else line, delimiter)
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    line = line.replace("\t", " ") if delimiter == " " else line
+    return trimmed(tables.split_row(line, delimiter))
 
 
 def _has_integer_nodes(rows: dict[int, list[str]]) -> bool:

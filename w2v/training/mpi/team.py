@@ -65,7 +65,7 @@ class Team:
         ours = {name: "a function" if callable(value) else value for name, value in values}
         ours["start_from"] = start and f"{start.vectors!r} with {start.frozen.sum():,} frozen"
         ours |= {"forget": settings.forget, "retire": settings.retire}
-        ours |= {"full_rate": bool(settings.full_rate)}
+        ours["full_rate"] = bool(settings.full_rate)
         theirs = self.from_leader(ours)
         for name in theirs | ours:
             if ours.get(name) != theirs.get(name):
