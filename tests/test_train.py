@@ -19,7 +19,7 @@ import pytest
 import w2v
 from w2v.cli import main
 from w2v.data.corpus import Corpus
-from w2v.training import fast
+from w2v.training import fast, work
 from w2v.vectors.context import keep_probabilities
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
@@ -229,7 +229,7 @@ def test_the_softmax_is_judged_by_the_samples_it_would_train(mode, options):
     config = w2v.Word2Vec.Config(engine="fast", **settings)
     keep = keep_probabilities(corpus.counts, config.subsample)
     samples = w2v.Word2Vec(100, config).train(corpus).pair_count
-    assert fast._samples_per_epoch(corpus, config, keep) == pytest.approx(samples, rel=0.4)
+    assert work.samples_per_epoch(corpus, config, keep) == pytest.approx(samples, rel=0.4)
 
 
 def test_a_softmax_that_would_take_hours_is_refused():

@@ -239,7 +239,7 @@ class TextFile:
         self.first_skipped = self.first_skipped or problem
 
     def expect_rows(self, wanted: str) -> None:
-        """Refuse a file of another kind, except vectors, which any rows of numbers may look like."""
+        """Refuse a file of another kind, except vectors, which rows of numbers may look like."""
         if self.kind.way_out and self.kind is not kinds.VECTORS:
             raise self.wrong_kind(wanted)
 

@@ -15,7 +15,8 @@ from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
 from w2v.settings import Mode, Objective, Settings
-from w2v.training import merging, order, subsampling
+from w2v.training import merging, order, subsampling, work
+from w2v.training.divergence import Watch
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
@@ -31,14 +32,7 @@ DOCUMENT_CHUNKS = 4  # doc2vec does little with each row, so its rounds are this
 MIN_IDS_PER_WORKER = 20_000
 BYTES_PER_ROW = 32  # for each use of a row in a chunk: its word, window and address
 
-# Work is counted in table entries scored, of which a core does about 2e10 a second.
-STEP_WORK = 1.5e9  # for one worker
-TILE = 6  # the kernel scores at least this many targets at once
-ROW_OVERHEAD = 50  # what a row costs beyond its entries
-SOFTMAX_WORK_PER_HOUR = 6e13
-
-# A blow-up shows first in the vectors of the most frequent words. Sound entries reach about 20.
-WATCHED_WORDS, MAX_ENTRY = 1024, 1000
+STEP_WORK = 1.5e9  # for one worker, in the unit of work.py
 
 
 class FastEngine:
@@ -56,44 +50,41 @@ class FastEngine:
         self,
         tables: Tables,
         corpus: Corpus,
-        config: Settings,
+        settings: Settings,
         seed: int,
         mobility: Floats | None = None,
         tree: Int32s | None = None,
         shares: int = 1,
         document_ends: Int64s | None = None,
     ) -> None:
-        self.tables, self._config = tables, config
+        self.tables, self._settings = tables, settings
         self.tree, self._document_ends = tree, document_ends
-        if config.objective == Objective.HIERARCHICAL_SOFTMAX and tree is None:
+        if settings.objective == Objective.HIERARCHICAL_SOFTMAX and tree is None:
             self.tree = _targets.huffman_tree(corpus.counts)
         n_ids, vocab_size = len(corpus.ids), len(corpus.counts)
-        softmax, cbow = config.objective == Objective.SOFTMAX, config.mode != Mode.SKIP_GRAM
-        negatives = 0 if softmax or self.tree is not None else config.negative_num
+        softmax, cbow = settings.objective == Objective.SOFTMAX, settings.mode != Mode.SKIP_GRAM
+        negatives = 0 if softmax or self.tree is not None else settings.negative_num
         if self.tree is not None:
             lengths = _targets.path_lengths(self.tree)
             n_targets, usual = int(lengths.max()), float(np.average(lengths, 0, corpus.counts))
         else:
             n_targets = usual = vocab_size if softmax else 1 + negatives
-        self._untrained_loss = math.log(vocab_size) if softmax else usual * math.log(2)
-        n_watched = min(WATCHED_WORDS, vocab_size)
-        self._watched = np.argpartition(corpus.counts, -n_watched)[-n_watched:].copy()
-        self._starting_peak: float | None = None
+        untrained_loss = math.log(vocab_size) if softmax else usual * math.log(2)
+        self._watch = Watch(tables, corpus.counts, untrained_loss)
 
-        reach = corpus.reach(config.window_size)
-        keep = keep_probabilities(corpus.counts, config.subsample)
-        rows_per_id = 2 * (reach + n_targets) if cbow else 2 * reach * max(n_targets, TILE)
-        work_per_id = rows_per_id * (tables.dim + ROW_OVERHEAD)
+        reach = corpus.reach(settings.window_size)
+        keep = keep_probabilities(corpus.counts, settings.subsample)
+        work_per_id = work.per_id(reach, n_targets, tables.dim, cbow=cbow)
         if softmax:
-            _refuse_slow_softmax(_samples_per_epoch(corpus, config, keep), vocab_size, config)
-        self.workers = min(config.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
+            work.refuse_slow_softmax(corpus, settings, keep)
+        self.workers = min(settings.threads or usable_cores(), max(1, n_ids // MIN_IDS_PER_WORKER))
         chunk = _chunk_size(shares * n_ids, shares * self.workers, len(tables.input), work_per_id)
         chunk *= 1 if document_ends is None else DOCUMENT_CHUNKS
         self.n_rounds = math.ceil(n_ids / (chunk * self.workers))
         self.steps = math.ceil(self.n_rounds / max(1, STEP_WORK // (chunk * work_per_id)))
         self._streams = order.choose_streams(
             keep * corpus.counts,
-            config.learning_rate,
+            settings.learning_rate,
             tables.dim,
             has_tree=self.tree is not None,
             can_pair=cbow and negatives > 0,
@@ -105,15 +96,15 @@ class FastEngine:
     @cached_property
     def _rounds(self) -> kernel.Rounds:
         """Made at the first step, since whoever wraps the engine may cut it into more steps."""
-        tables, config, schedule = self.tables, self._config, self._lasting_rows()
+        tables, settings, schedule = self.tables, self._settings, self._lasting_rows()
         self._require_room(len(schedule.order) * tables.rows[0].nbytes)
         return kernel.Rounds(
             tables.rows,
             tables.dim,
             self.sampler,
             first_output=len(tables.input),
-            cbow=config.mode != Mode.SKIP_GRAM,
-            objective=list(Objective).index(Objective(config.objective)),
+            cbow=settings.mode != Mode.SKIP_GRAM,
+            objective=list(Objective).index(Objective(settings.objective)),
             links=self.tree,
             max_targets=self._n_targets,
             few_words=self._streams.few_words,
@@ -129,7 +120,7 @@ class FastEngine:
             return merging.NO_ROWS
         corpus, visits = self._corpus, np.zeros(len(self.tables.rows))
         of_words, visits[len(self.tables.input) :] = merging.count_visits(
-            corpus.counts, self._config, self.tree
+            corpus.counts, self._settings, self.tree
         )
         if self._document_ends is None:
             visits[: len(of_words)] = of_words
@@ -148,10 +139,10 @@ class FastEngine:
         self, corpus: Corpus, keep: Doubles, seed: int, chunk: int, reach: int, negatives: int
     ) -> _sampler.Sampler:
         """Lay out chunks of ``chunk`` ids, unless the workers would not have room for them."""
-        tables, config, streams = self.tables, self._config, self._streams
+        tables, settings, streams = self.tables, self._settings, self._streams
         n_chunks = self.workers * self.n_rounds
         pieces = max(streams.number, chunk // order.PIECE_IDS)
-        in_portions = negatives and config.mode == Mode.SKIP_GRAM
+        in_portions = negatives and settings.mode == Mode.SKIP_GRAM
         portion = order.PORTION if in_portions else min(2 * reach, INT32_MAX)
         # A chunk uses a row for each word and each centre, and a noise row for each portion.
         n_rows = 2 * (chunk + pieces * reach) + chunk * math.ceil(2 * reach / portion)
@@ -159,7 +150,7 @@ class FastEngine:
         self._require_room(n_copies * tables.rows[0].nbytes + n_rows * BYTES_PER_ROW)
         noise = corpus.noise
         if noise is None:
-            noise = noise_weights(corpus.counts, config.noise_exponent or 0)
+            noise = noise_weights(corpus.counts, settings.noise_exponent or 0)
         return _sampler.Sampler(
             corpus.ids,
             subsampling.thresholds(keep),
@@ -170,9 +161,9 @@ class FastEngine:
             jump=order.jump(n_chunks * pieces),
             streams=streams.number,
             paired=streams.paired,
-            window=config.window_size,
+            window=settings.window_size,
             margin=reach,
-            shrink=config.shrink_window,
+            shrink=settings.shrink_window,
             negatives=negatives,
             portion=portion,
             spacing=streams.noise_spacing,
@@ -184,12 +175,11 @@ class FastEngine:
 
     def rate(self, epoch: float) -> float:
         """The rate falls in a straight line from the first word to the last."""
-        first, last = self._config.learning_rate, self._config.min_learning_rate
-        return first + (last - first) * epoch / self._config.epochs
+        first, last = self._settings.learning_rate, self._settings.min_learning_rate
+        return first + (last - first) * epoch / self._settings.epochs
 
     def run_step(self, epoch: int, step: int, loss: float) -> tuple[float, int]:
-        if self._starting_peak is None:  # only now do the tables hold any old vectors
-            self._starting_peak = self._peak()
+        self._watch.begin()  # only now do the tables hold any old vectors
         start, stop = (self.n_rounds * s // self.steps for s in (step, step + 1))
         if start < stop:
             # Results depend on the number of workers, not on how many threads take turns as them.
@@ -228,20 +218,7 @@ class FastEngine:
         return self._rounds.take_totals()[0]
 
     def has_diverged(self, epoch_loss: float) -> bool:
-        """Scores are clamped, so a run can blow up and yet stay finite.
-
-        A high loss or a large entry gives it away, but only if the vectors grew: old ones may
-        have been long already, or a poor fit to the new text.
-        """
-        peak = self._peak()
-        wild = epoch_loss > 2 * self._untrained_loss or peak > MAX_ENTRY
-        is_finite = self.tables.is_finite(min(self.workers, usable_cores()))
-        return (wild and peak > 2 * (self._starting_peak or 0)) or not is_finite
-
-    def _peak(self) -> float:
-        """The largest entry in the rows of the watched words."""
-        tables = self.tables.input, self.tables.output
-        return max(float(np.abs(table[self._watched]).max()) for table in tables)
+        return self._watch.has_diverged(epoch_loss, min(self.workers, usable_cores()))
 
 
 def _chunk_size(n_ids: int, workers: int, n_inputs: int, work_per_id: int) -> int:
@@ -250,24 +227,3 @@ def _chunk_size(n_ids: int, workers: int, n_inputs: int, work_per_id: int) -> in
     ids_per_round = min(n_ids // few, max(n_ids // many, SHORT_ROUND))
     chunk = min(max(ids_per_round // workers, MIN_CHUNK), longest)
     return max(1, min(chunk, int(STEP_WORK / work_per_id)))
-
-
-def _samples_per_epoch(corpus: Corpus, config: Settings, keep: Doubles) -> float:
-    """An estimate, with the length of sentences taken from the start of the corpus."""
-    head = corpus.ids[: 1 << 20]
-    kept = float(keep[head[head >= 0]].sum())
-    per_word = 1.0
-    if config.mode == Mode.SKIP_GRAM:
-        window = config.window_size + 1 if config.shrink_window else 2 * config.window_size
-        per_word = min(window, kept / max(int(np.count_nonzero(head < 0)), 1))
-    return per_word * kept * len(corpus.ids) / len(head)
-
-
-def _refuse_slow_softmax(samples: float, vocab_size: int, config: Settings) -> None:
-    work = config.epochs * samples * vocab_size * (config.embed_dim + ROW_OVERHEAD)
-    if (hours := work / SOFTMAX_WORK_PER_HOUR) > 1:
-        raise ValueError(
-            f"objective='softmax' scores all {vocab_size:,} words for every sample, which here "
-            f"would take {hours:,.1f} hours or so of processor time; use "
-            "'negative-sampling' or 'hierarchical-softmax', or a smaller max_vocab_size"
-        )

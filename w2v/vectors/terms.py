@@ -43,7 +43,7 @@ def term_vector(vocabulary: Vocabulary, search: Search, term: Term) -> tuple[Flo
 
 def term_vectors(
     vocabulary: Vocabulary, search: Search, terms: Iterable[Term]
-) -> tuple[Floats, list[tuple[int, ...]]]:
+) -> tuple[Floats, Sequence[tuple[int, ...]]]:
     """Give a matrix of the terms' vectors, and for each the rows that it names: one or none."""
     found = [term_vector(vocabulary, search, term) for term in terms]
     vectors = np.array([vector for vector, _ in found], np.float32)

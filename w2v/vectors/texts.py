@@ -24,7 +24,7 @@ BATCH_LENGTH = 1 << 20  # in characters or words, past which a batch takes no mo
 
 
 def texts_to_embed(given: Any, config: Mapping[str, Any], **reading: object) -> Iterable[Text]:
-    """Give the texts themselves or, if they are paths, those that ``reading`` finds in the files."""
+    """Give the texts themselves or, for paths, those that are read from the files."""
     if isinstance(given, str):
         raise TypeError(f"texts must be a list, such as [{given!r:.60}], or a pathlib.Path")
     if isinstance(given, (Mapping, Set)):  # the rows would be those of keys, or in no order
