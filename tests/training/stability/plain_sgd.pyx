@@ -1,9 +1,12 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+# cython: initializedcheck=False, auto_pickle=False
+# distutils: extra_compile_args = -g0
 """The yardstick for stability: one sample after another, each from the newest values.
 
 It shares no code with the kernels.
 """
 
+cimport cython
 from libc.math cimport exp, log, log1p, sqrt
 
 import numpy as np
@@ -21,17 +24,20 @@ cdef void add(double* row, double factor, const double* other, int dim) noexcept
         row[d] += factor * other[d]
 
 
+@cython.final
 cdef class Word2Vec:
     cdef public double[:, ::1] w_in, w_out
     cdef double[::1] hidden, error, scores
     cdef int[::1] tree, noise
     cdef int dim, negatives, drawn
     cdef double rate, loss
-    cdef str objective
+    cdef bint samples_noise, is_softmax
 
     def __init__(self, counts, dim, objective, negatives, tree):
         rng = np.random.default_rng(0)
-        self.dim, self.objective, self.negatives, self.tree = dim, objective, negatives, tree
+        self.dim, self.negatives, self.tree = dim, negatives, tree
+        self.samples_noise = objective == "negative-sampling"
+        self.is_softmax = objective == "softmax"
         self.w_in = rng.uniform(-1, 1, (len(counts), dim)) / dim
         self.w_out = np.zeros((len(counts), dim))
         self.hidden, self.error = np.zeros((2, dim))
@@ -46,8 +52,10 @@ cdef class Word2Vec:
     cdef void logistic(self, int target, int label) noexcept:
         cdef double score = dot(&self.hidden[0], &self.w_out[target, 0], self.dim)
         cdef double wrong = -score if label else score
-        self.loss += wrong if wrong > 30 else log1p(exp(wrong))
-        self.correct(target, label - 1 / (1 + exp(-score)))
+        if self.rate:
+            self.correct(target, label - 1 / (1 + exp(-score)))
+        else:
+            self.loss += wrong if wrong > 30 else log1p(exp(wrong))
 
     cdef void softmax(self, int centre) noexcept:
         cdef double total = 0
@@ -55,9 +63,11 @@ cdef class Word2Vec:
         for word in range(self.scores.shape[0]):
             self.scores[word] = exp(dot(&self.hidden[0], &self.w_out[word, 0], self.dim))
             total += self.scores[word]
-        self.loss -= log(self.scores[centre] / total)
-        for word in range(self.scores.shape[0]):
-            self.correct(word, (word == centre) - self.scores[word] / total)
+        if self.rate:
+            for word in range(self.scores.shape[0]):
+                self.correct(word, (word == centre) - self.scores[word] / total)
+        else:
+            self.loss -= log(self.scores[centre] / total)
 
     cdef void step(self, const int* inputs, int n, int centre) noexcept:
         cdef int i, link
@@ -65,13 +75,13 @@ cdef class Word2Vec:
             self.hidden[i] = self.error[i] = 0
         for i in range(n):
             add(&self.hidden[0], 1.0 / n, &self.w_in[inputs[i], 0], self.dim)
-        if self.objective == "negative-sampling":
+        if self.samples_noise:
             self.logistic(centre, 1)
             for _ in range(self.negatives):
                 self.drawn = (self.drawn + 1) % self.noise.shape[0]
                 if self.noise[self.drawn] != centre:
                     self.logistic(self.noise[self.drawn], 0)
-        elif self.objective == "softmax":
+        elif self.is_softmax:
             self.softmax(centre)
         else:
             link = self.tree[centre]
@@ -82,7 +92,7 @@ cdef class Word2Vec:
             add(&self.w_in[inputs[i], 0], 1, &self.error[0], self.dim)
 
     def train(self, int[:, ::1] lines, bint cbow, int window, shrink, int epochs, double rate):
-        """Return the last epoch's mean loss."""
+        """Train or, at a rate of 0, only measure and return the mean loss."""
         cdef int[::1] context = np.zeros(lines.shape[1], np.intc)
         cdef int[:, ::1] reaches
         cdef int epoch, line, at, i, n, reach, samples = 0
