@@ -203,3 +203,9 @@ def test_closed_streams_read_and_write_nothing():
     command = "-m", "w2v", "train", "-", "-o", "out.w2v"
     result = python(*command, preexec_fn=lambda: os.closerange(0, 2))
     assert (result.returncode, result.stderr) == (1, "w2v: error: the corpus has no words\n")
+
+
+def test_recommend_warns_only_of_items_that_it_skips(run):
+    w2v.train(["red fox ran", "blue owl sat"], epochs=1, output="text.w2v")
+    assert run("recommend", "text.w2v", "Fox") == run("recommend", "text.w2v", "fox")
+    assert "skipped 1 unknown item(s)" in run("recommend", "text.w2v", "Fox", "yeti")[2]

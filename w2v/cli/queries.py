@@ -1,7 +1,10 @@
 """``w2v similar``, ``w2v analogy`` and ``w2v recommend``."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 
+import w2v
 from w2v.cli.arguments import (
     Parser,
     Subparsers,
@@ -87,7 +90,7 @@ def analogy(args: Namespace) -> None:
 def recommend(args: Namespace) -> None:
     vectors = load_model(args)
     history = keys_of(vectors, args.history)
-    if unknown := [item for item in history if item not in vectors]:
+    if unknown := [item for item in history if not _is_known(vectors, item)]:
         complain("warning", f"skipped {len(unknown):,} unknown item(s), such as {unknown[0]!r}")
     ranking = vectors.recommend(
         history,
@@ -98,6 +101,12 @@ def recommend(args: Namespace) -> None:
         repeats=args.repeats,
     )
     _print_ranking(ranking, args.json)
+
+
+def _is_known(vectors: w2v.WordVectors, item: str | int) -> bool:
+    """As in queries, ``Cat`` is known if training would have spelled it ``cat``."""
+    rules = vectors.rules
+    return item in vectors or bool(rules and rules.normalise(str(item)) in vectors)
 
 
 def _print_ranking(ranking: list[tuple[str | int, float]], as_json: bool) -> None:
