@@ -44,7 +44,7 @@ def test_steps_are_as_frequent_as_the_formula_says(directed, weighted, p, q):
     walks = w2v.walks(edges, length=8, per_node=4000, p=p, q=q, directed=directed)
     corpus, _ = read_corpus(walks, known=range(N))
     ids = corpus.ids
-    starts = np.flatnonzero(np.append(-1, ids[:-1]) < 0)
+    starts = np.flatnonzero(np.append(True, ids[:-1] < 0))
     starts = starts[ids[starts + 1] >= 0]
     first = np.bincount(N * ids[starts] + ids[starts + 1], minlength=N**2).reshape(N, N)
     assert_frequencies(first, weights)
