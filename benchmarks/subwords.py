@@ -88,12 +88,9 @@ def english_scores(vectors, rare_words: Path | None) -> list[float]:
     sets = "wordsim353.tsv", "simlex999.txt"
     scores = [np.mean([vectors.evaluate(DATA / name).spearman for name in sets]), np.nan, np.nan]
     if rare_words:
-        from scipy.stats import spearmanr
-
-        pairs = [line.lower().split() for line in rare_words.read_text().splitlines()]
-        a, b = (unit(vectors.to_matrix([p[i] for p in pairs], missing="zeros")) for i in (0, 1))
         scores[1] = vectors.evaluate(rare_words).spearman
-        scores[2] = spearmanr((a * b).sum(axis=1), [float(p[2]) for p in pairs])[0]
+        if vectors.subwords:
+            scores[2] = vectors.evaluate(rare_words, unseen=True).spearman
     sections = vectors.evaluate(DATA / "questions-words.txt", within=30_000).sections
     for is_syntactic in (True, False):
         chosen = [s for name, s in sections.items() if name.startswith("gram") == is_syntactic]

@@ -1,6 +1,7 @@
 """Training with n-grams: one step against fastText's formulas, whole runs, and other features."""
 
 import pickle
+from dataclasses import replace
 from importlib import import_module
 from itertools import product
 
@@ -148,6 +149,39 @@ def test_every_query_composes(model):
         assert best.startswith(tuple(STEMS[1]))
 
 
+def test_an_unseen_word_predicts_as_a_seen_one_with_its_vector_does():
+    """That vector holds a share of W_out, which must not take part."""
+    vectors = train(table=2, embed_dim=2)
+    matrix = vectors.matrix.copy()
+    matrix[vectors.words.index("howls")] = vectors["howling"]
+    record = replace(vectors.record, matrix=matrix, arrays={"output": 0.3 * matrix[:, ::-1]})
+    vectors = w2v.WordVectors.from_record(record)
+    ours, theirs = (dict(vectors.predict_context(word, 99)) for word in ("howling", "howls"))
+    assert ours == pytest.approx(theirs, rel=0.01)
+
+
+def test_a_map_shows_unseen_words(model):
+    pytest.importorskip("matplotlib")
+    figure = model.plot(None, ["Howling", "howling"], neighbours=2, arrows=[("moors", "moored")])
+    near = [word for word, _ in model.most_similar("howling", 2)]
+    labels = {text.get_text() for text in figure.axes[0].texts}
+    assert labels - {""} == {"PCA of 5 words", "howling", "moors", "moored", *near}
+    with pytest.raises(KeyError, match="not in the vocabulary"):
+        model.plot(None, ["北海道"])
+
+
+def test_word_pairs_can_count_unseen_words(model, tmp_path, capsys):
+    pairs = [("barks", "howls"), ("barks", "sails"), ("Howling", "barks"), ("moored", "howling")]
+    lines = [f"{a} {b} {model.similarity(a, b)}" for a, b in pairs]
+    (path := tmp_path / "pairs.txt").write_text("\n".join([*lines, "barks 0000 1"]))
+    assert model.evaluate(path).attempted == 2
+    score = model.evaluate(path, unseen=True)
+    assert (score.attempted, score.pearson) == (4, pytest.approx(1))
+    model.save(tmp_path / "model.w2v")
+    assert not main(["evaluate", str(tmp_path / "model.w2v"), str(path), "--unseen"])
+    assert "80.0%" in capsys.readouterr().out
+
+
 def test_a_word_with_no_known_ngram_is_an_error_even_if_it_shares_a_bucket(model):
     ngrams = model._vocabulary.ngrams
     words = [f"{n}" for n in range(20_000)]
@@ -167,6 +201,7 @@ def test_files_and_copies_keep_the_ngrams(model, tmp_path):
     for copy in copies:
         assert (copy.subwords, copy.config) == ((3, 6), model.config)
         assert np.array_equal(copy["howling"], model["howling"])
+    assert not w2v.load(path, limit=0).to_matrix(["howling", "北"], missing="mean")[1].any()
     turned = model.aligned_to(train(rand_seed=1))
     expected = model.similarity("howling", "barks")
     assert turned.similarity("howling", "barks") == pytest.approx(expected, abs=1e-5)
@@ -225,6 +260,29 @@ def test_training_goes_on(kind, tmp_path):
     assert new.similarity("moored", "sails") > new.similarity("moored", "barks")
 
 
+@pytest.mark.parametrize("format", ["w2v", "fasttext"])
+def test_freezing_keeps_the_vectors_of_unseen_words(format, tmp_path):
+    train(embed_dim=3).save(tmp_path / "old", format=format)
+    old, unseen = w2v.load(tmp_path / "old", mmap=True), ["howling", "moored", "unsailed"]
+    more = sentences(300, 1, [["bark", "growl"]])
+    new = train(more, start_from=old, freeze=True, embed_dim=None)
+    assert np.array_equal(new.to_matrix(unseen), old.to_matrix(unseen))
+    assert new.similarity("growls", "barks") > new.similarity("growls", "sails")
+
+
+def test_going_on_leaves_alone_the_ngrams_that_the_new_text_lacks(model):
+    new = train(sentences(300, 1, [["bark", "yelp"]]), start_from=model)
+    assert_allclose(new["unmoor"], model["unmoor"], atol=0.02 * np.abs(model["unmoor"]).max())
+
+
+def test_a_new_word_starts_with_its_part_of_both_tables():
+    old = train(table=2)
+    new = train(["howling barks"], start_from=old, learning_rate=1e-9, min_count=1)
+    assert_allclose(new["howling"], old["howling"], atol=1e-5)
+    outputs = dict(zip(new.words, new.record.arrays["output"], strict=True))
+    assert new.similarity(outputs["howling"], outputs["howls"]) > 0.8
+
+
 def test_retired_words_are_composed(model):
     new = train(TEXT[:200:2], start_from=model, forget=0.99, retire=50)
     assert "sails" not in new
@@ -253,6 +311,9 @@ def test_phrases_and_the_command_line(tmp_path, capsys):
         assert not main([*command, "--epochs", "3", "--phrases", "1", "--subwords", *flags])
         assert w2v.load(path).subwords == lengths
     assert "high_seas" in w2v.load(path)
+    vectors = w2v.load(path)
+    assert np.array_equal(vectors["High Sea"], vectors["high_sea"])
+    assert np.array_equal(vectors.to_matrix(["High Sea"])[0], vectors["high_sea"])
     assert not main(["similar", path, "high_sea", "-k", "1"])
     assert capsys.readouterr().out.startswith("high_seas")
 

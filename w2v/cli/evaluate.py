@@ -33,17 +33,19 @@ def add_parser(subparsers: Subparsers) -> None:
         help="use only the N most frequent words, in questions and answers (default: %(default)s)",
     )
     parser.add_argument("--case-sensitive", action="store_true", help="tell Paris from paris")
+    parser.add_argument(
+        "--unseen", action="store_true", help="also score word pairs that subwords must compose"
+    )
     add_method(parser)
     add_json(parser)
 
 
 def evaluate(args: Namespace) -> None:
     vectors = load_model(args)
+    options = {name: vars(args)[name] for name in ("within", "case_sensitive", "method", "unseen")}
     reports = []
     for path in args.files:
-        score = vectors.evaluate(
-            path, within=args.within, case_sensitive=args.case_sensitive, method=args.method
-        )
+        score = vectors.evaluate(path, **options)
         reports.append({"file": path, **_report(score)})
         if not args.json:
             _print_report(reports[-1], is_first=len(reports) == 1)

@@ -119,8 +119,12 @@ class Ngrams:
             rows, known = (hashes % np.uint32(self.buckets)).view(np.int32), counts > 0
         else:
             rows, known = _ngrams.find_rows(hashes, starts, self.row_of_bucket, self.hashes)
-        _ngrams.add_rows(self.rows.view(np.uint8), rows, starts, sums)
+        self.add_rows(rows, starts, sums)
         return counts[:, None], known
+
+    def add_rows(self, rows: Int32s, starts: Int64s, sums: Floats) -> None:
+        """Add those listed in ``rows[starts[i] : starts[i + 1]]`` to ``sums[i]``, but for -1."""
+        _ngrams.add_rows(self.rows.view(np.uint8), rows, starts, sums)
 
     def compose(self, words: Sequence[str]) -> tuple[Floats, Flags]:
         """Return the mean of each word's n-gram rows, and which words have a known n-gram."""

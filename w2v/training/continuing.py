@@ -18,6 +18,7 @@ from w2v.formats.ngrams import Ngrams
 from w2v.settings import Settings, output_weight
 from w2v.training.kernels import _targets
 from w2v.training.tables import Tables
+from w2v.vectors.context import likely_outputs
 from w2v.vectors.vocabulary import Vocabulary, many
 from w2v.vectors.word_vectors import WordVectors
 
@@ -153,6 +154,8 @@ class Update:
         mobility: For each row of the two tables, the share of its changes that it takes.
         trained: Which words have an old vector. One of zeros has learnt nothing, so it is none.
         tree: The old Huffman tree, with the new words added.
+        ngrams: The old n-grams, if the new model's are cut in the same way.
+        is_frozen: Whether every old word is.
         has_output: Whether the old W_out is used. A fresh one knows only the new text and would
             mislead the next update, so it is not saved.
     """
@@ -176,6 +179,11 @@ class Update:
         self.tree, tree = None, old.record.arrays.get("tree")
         if self.has_output and tree is not None:
             self.tree = _grafted(tree, corpus.counts[len(old) :])
+
+        self._old_ngrams = ngrams = Ngrams.of(old.record)
+        is_alike = old.subwords == tuple(settings.subwords or ())
+        self.ngrams = ngrams if ngrams and is_alike and ngrams.encoding == "utf-8" else None
+        self.is_frozen = bool(start.frozen.all())
 
         self._before = before = np.pad(start.counts, (0, n_new))
         n_before = int(before.sum())
@@ -229,12 +237,22 @@ class Update:
             np.copyto(w_in[rows], old_input, where=trained[rows, None])
         if self._estimates:
             tables.input[self._estimates[0]] = self._estimates[1]
-        if ngrams := Ngrams.of(old.record):  # a new word begins as its old n-grams describe it
+        if ngrams := self._old_ngrams:  # a new word begins as its old n-grams describe it
             new = [row for row in range(n_old, len(words)) if isinstance(words[row], str)]
             vectors, known = ngrams.compose([str(words[row]) for row in new])
-            tables.input[np.array(new, np.intp)[known]] = vectors[known]
+            places, vectors = np.array(new, np.intp)[known], vectors[known]
+            if self.has_output and self._old_weight:  # the n-grams describe a sum of both tables
+                tables.output[places] = likely_outputs(vectors, old.matrix, w_out)
+            tables.input[places] = vectors - self._old_weight * tables.output[places]
         if not tables.is_finite():
             raise ValueError("start_from holds numbers that are not finite, or far too large")
+
+    def old_vectors(self, rows: Int32s) -> Floats:
+        """Give these words' vectors in the old model. A new word's is composed, or else zeros."""
+        vectors: Floats = self._old.matrix.take(rows, axis=0, mode="clip")
+        words = [str(self._corpus.words[row]) for row in rows[rows >= self._n_old]]
+        vectors[rows >= self._n_old] = self.ngrams.compose(words)[0] if self.ngrams else 0
+        return vectors
 
     def finish(self, matrix: Floats, output: Floats) -> Floats:
         """Turn W_in into the returned table, in place, and give the W_out that goes with it."""

@@ -55,8 +55,7 @@ class Run:
             update.load(self._tables)
         self._subwords: Subwords | None = None
         if settings.subwords:
-            mobility = update.mobility if update else None
-            self._subwords = Subwords(corpus.words, self._tables, settings, mobility)
+            self._subwords = Subwords(corpus.words, self._tables, settings, update)
             if not update:
                 self._subwords.spread_start()
         self._position = Position()
@@ -179,7 +178,7 @@ class Run:
         if (start := self._plan.start) and (forgotten := start.n_tokens - int(start.counts.sum())):
             metadata["forgotten"] = forgotten
         record = Record(self._corpus.words, matrix, counts, arrays, metadata)
-        return self._subwords.fit(matrix).stored_in(record) if self._subwords else record
+        return self._subwords.finish(matrix).stored_in(record) if self._subwords else record
 
     def _state(self) -> dict[str, NDArray[Any]]:
         """The engine's live arrays, with the tables apart and unpadded as in a record."""

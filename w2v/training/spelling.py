@@ -93,6 +93,15 @@ class Spelling:
         group_of_bucket[buckets[firsts]] = ranks[kinds]
         self._index = group_of_bucket[self._hashes % blank.buckets]
 
+    def rows_in(self, old: Ngrams) -> Floats:
+        """Give each group the mean of its n-grams' rows in ``old``. A missing row is zeros."""
+        places = old.row_of_bucket[self._hashes % old.buckets]
+        order, sizes = np.argsort(self._index, kind="stable"), np.bincount(self._index)
+        rows = np.zeros((len(sizes), old.rows.shape[1]), np.float32)
+        old.add_rows(places[order], np.pad(sizes.cumsum(), (1, 0)), rows)
+        rows /= sizes[:, None]
+        return rows
+
     def with_rows(self, rows: Floats) -> Ngrams:
         """``rows`` has, for each group, the row of each of its buckets."""
         return replace(self._blank, rows=rows, hashes=self._hashes, index=self._index)

@@ -16,8 +16,9 @@ import numpy as np
 from w2v._arrays import Floats, Int32s, row_blocks
 from w2v._machine import parallel_map, require_memory, usable_cores
 from w2v._simd.memory import aligned_zeros
-from w2v.formats.ngrams import Ngrams
+from w2v.formats.ngrams import Flags, Ngrams
 from w2v.settings import Settings
+from w2v.training.continuing import Update
 from w2v.training.kernels import kernel
 from w2v.training.loop import Engine
 from w2v.training.spelling import Spelling
@@ -36,15 +37,15 @@ FITTING_PASSES, FITTING_PRIOR = 6, 2
 
 
 class Subwords:
-    """Ties the words' rows of W_in together. ``mobility`` is as for ``FastEngine``."""
+    """Ties the words' rows of W_in together."""
 
     def __init__(
-        self, words: Sequence[Any], tables: Tables, settings: Settings, mobility: Floats | None
+        self, words: Sequence[Any], tables: Tables, settings: Settings, update: Update | None
     ) -> None:
         if not set(map(type, words)) <= {str}:
             number = next(word for word in words if not isinstance(word, str))
             raise ValueError(f"subwords are parts of words, and the key {number!r} has no spelling")
-        self._words = words
+        self._words, self._update = words, update
         self._spelling = spelling = Spelling(words, *settings.subwords)
         self._table, self._dim = tables.rows, tables.dim
         n_groups, stride = len(spelling.n_buckets), tables.rows.shape[1]
@@ -54,13 +55,16 @@ class Subwords:
             "raise min_count, set max_vocab_size or lower embed_dim",
         )
         self.stored_bytes = 4 * (n_groups * tables.dim + 2 * int(spelling.n_buckets.sum()))
+        self._frozen = update.ngrams if update and update.is_frozen else None
+        if self._frozen:
+            self.stored_bytes = self._frozen.rows.nbytes
         self.settled = aligned_zeros((len(words), stride), np.float32)  # after the last pass
         np.take(tables.rows, spelling.places, 0, self.settled, "clip")
         self._steps = aligned_zeros((n_groups, stride), np.float32)
         self._squares = np.zeros(len(words), np.float32)
         self._shares: Floats = np.reciprocal(spelling.n_ngrams + 1)
-        if mobility is not None:
-            self._shares *= mobility[spelling.places]
+        if update:
+            self._shares *= update.mobility[spelling.places]
         self._n_links = len(spelling.words_of.targets)
         most = min(settings.threads or 1, usable_cores())
         threads = max(1, min(most, self._n_links // LINKS_PER_THREAD))
@@ -88,19 +92,34 @@ class Subwords:
         self._find_steps(changes, spelling.n_buckets, squares)
         self._follow(self._table, spelling.places, changes, spelling.n_ngrams, self._shares)
 
-    def fit(self, matrix: Floats) -> Ngrams:
-        """Find n-gram rows from which the words' vectors, ``matrix``, can be composed.
+    def finish(self, matrix: Floats) -> Ngrams:
+        """Give the n-grams to store with the words' vectors, ``matrix``.
 
-        The sums of the steps would describe only W_in, without what a word's own row holds or
-        what older text taught. Here each n-gram takes the mean error of its words, a few times.
-        A word of zeros has learnt nothing, so it takes no part, and is composed in ``matrix``.
+        A word of zeros has learnt nothing, so it is composed in ``matrix``.
+        """
+        spelling = self._spelling
+        is_trained = matrix.any(axis=1)[spelling.places]
+        ngrams = self._frozen or spelling.with_rows(self._fit(matrix, is_trained))
+        blank = spelling.places[~is_trained & (self._shares > 0)]
+        matrix[blank] = ngrams.compose([self._words[row] for row in blank])[0]
+        return ngrams
+
+    def _fit(self, matrix: Floats, is_trained: Flags) -> Floats:
+        """Find n-gram rows from which the trained words' vectors can be composed.
+
+        The sums of the steps would describe only W_in, without what a word's own row holds. Here
+        each n-gram takes the mean error of its words, a few times. An update begins with the old
+        rows, and the errors are how far its words have moved.
         """
         spelling, dim, sizes = self._spelling, self._dim, self._spelling.n_buckets
         errors = aligned_zeros(self.settled.shape, np.float32)
         for at in row_blocks(errors):
             errors[at, :dim] = matrix[spelling.places[at]]
-        is_trained = errors.any(axis=1)
-        rows = np.zeros((len(self._steps), dim), np.float32)
+        rows = np.zeros((len(sizes), dim), np.float32)
+        if (update := self._update) and update.ngrams:
+            rows = spelling.rows_in(update.ngrams) * sizes[:, None]
+            for at in row_blocks(errors):
+                errors[at, :dim] -= update.old_vectors(spelling.places[at]) * is_trained[at, None]
         weights = (sizes / (np.diff(spelling.words_of.starts) + FITTING_PRIOR)).astype(np.float32)
         places, shares = np.arange(len(errors), dtype=np.int32), -1 / spelling.n_ngrams.clip(1)
         shares *= is_trained
@@ -109,9 +128,7 @@ class Subwords:
             self._follow(errors, places, errors, np.zeros_like(shares), shares)
             rows += self._steps[:, :dim]
         rows /= sizes[:, None]
-        ngrams, blank = spelling.with_rows(rows), spelling.places[~is_trained & (self._shares > 0)]
-        matrix[blank] = ngrams.compose([self._words[row] for row in blank])[0]
-        return ngrams
+        return rows
 
     def _find_steps(self, changes: Floats, weights: Floats, squares: Floats | None) -> None:
         def find(at: slice) -> None:

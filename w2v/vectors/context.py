@@ -9,6 +9,8 @@ from w2v._arrays import Doubles, Floats, Int32s, Int64s
 from w2v.formats import Record
 from w2v.settings import output_weight
 
+FITTED_WORDS = 4096  # show how the words' rows of W_out follow from their vectors
+
 
 def noise_weights(counts: Int64s, exponent: float) -> Doubles:
     """Return weights in proportion to count ** exponent. Unseen words get none."""
@@ -58,6 +60,15 @@ def context_probabilities(
     return np.asarray(weights / weights.sum())
 
 
+def likely_outputs(vectors: Floats, matrix: Floats, output: Floats) -> Floats:
+    """Estimate the rows of W_out that composed ``vectors`` hold, by least squares on seen words."""
+    step = len(matrix) // FITTED_WORDS + 1
+    seen, theirs = matrix[::step].astype(np.float64), output[::step]
+    products = seen.T @ seen
+    products += (1e-4 * products.trace() / len(products) + 1e-30) * np.eye(len(products))
+    return np.asarray(vectors @ np.linalg.solve(products, seen.T @ theirs), np.float32)
+
+
 def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Doubles:
     """Give ``context_probabilities`` for a word of what ``w2v.train`` made, or an unseen one."""
     config, output = record.metadata.get("config", {}), record.arrays.get("output")
@@ -79,8 +90,9 @@ def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Dou
             raise ValueError("predict_context needs the words' counts, and these are unknown")
         noise = noise_weights(record.counts, config["noise_exponent"])
     with np.errstate(invalid="ignore", over="ignore"):
-        if row is not None:
-            vector = vector - output_weight(config["table"]) * output[row]
+        if weight := output_weight(config["table"]):  # only the part from W_in predicts
+            own = likely_outputs(vector, record.matrix, output) if row is None else output[row]
+            vector = vector - weight * own
         probabilities = context_probabilities(
             vector, output, noise=noise, negatives=config.get("negative_num", 0), tree=tree
         )

@@ -7,11 +7,12 @@ from itertools import chain
 
 import numpy as np
 
-from w2v._arrays import Doubles
+from w2v._arrays import Doubles, Floats
 from w2v._warnings import warn
 from w2v.vectors import _search
 from w2v.vectors.questions import Analogies, Question, WordPairs
 from w2v.vectors.search import Candidates, Search
+from w2v.vectors.subwords import word_vectors
 from w2v.vectors.vocabulary import Vocabulary
 
 GUESSES = 5  # how many of the best answers are searched for one that is not a, b or c
@@ -64,6 +65,7 @@ def evaluate(
     candidates: Candidates,
     fold: Callable[[str], str],
     multiply: bool,
+    unseen: bool,
 ) -> AnalogyScore | PairScore:
     """Words that ``fold`` makes equal are one word, and the earliest row stands for them all."""
     if isinstance(test, Analogies):
@@ -83,7 +85,12 @@ def evaluate(
     rows = {word: earliest.get(a, earliest.get(b, -1)) for word, (a, b) in forms.items()}
     hint = "" if earliest else f"; no word of the test set is a key, and {vocabulary.examples()}"
     if isinstance(test, WordPairs):
-        return _word_pairs(test, rows, search, hint)
+        vectors = {word: search.stored[row] for word, row in rows.items() if row >= 0}
+        if unseen:
+            others = sorted(words - vectors.keys())
+            table, places = word_vectors(vocabulary, search, others)
+            vectors |= {word: table[at] for word, at in zip(others, places, strict=True) if at >= 0}
+        return _word_pairs(test, vectors, search, hint)
     if hint:
         warn(f"no analogy can be attempted{hint}")
     return _analogies(test, rows, stands_for, search, candidates, multiply)
@@ -126,11 +133,13 @@ def _analogies(
     return AnalogyScore(len(known), len(names), is_right.count(True), outcomes, sections)
 
 
-def _word_pairs(test: WordPairs, rows: dict[str, int], search: Search, hint: str) -> PairScore:
+def _word_pairs(
+    test: WordPairs, vectors: dict[str, Floats], search: Search, hint: str
+) -> PairScore:
     known = [
-        (score, _search.cosine(search.matrix[rows[a]], search.matrix[rows[b]]))
+        (score, _search.cosine(vectors[a], vectors[b]))
         for (a, b), score in zip(test.pairs, test.scores, strict=True)
-        if rows[a] >= 0 and rows[b] >= 0
+        if a in vectors and b in vectors
     ]
     if len(known) < 2:
         raise ValueError(

@@ -47,7 +47,7 @@ def ordered_matrix(
     sources[places] = rows
     out = matrix.take(sources, axis=0)
     out[sources < 0] = 0
-    if missing == "mean" and absent.any():
+    if missing == "mean" and absent.any() and len(search.stored):
         out[places[absent]] = search.matrix.mean(axis=0, dtype=np.float64)
     if not np.isfinite(out).all():
         search.check()

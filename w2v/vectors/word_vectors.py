@@ -510,19 +510,21 @@ class WordVectors(Mapping[Key, Floats]):
         within: Within = 300_000,
         case_sensitive: bool = False,
         method: Scoring = "3cosadd",
+        unseen: bool = False,
     ) -> AnalogyScore | PairScore:
         """Score the vectors on a file of analogies or of word pairs, as gensim would.
 
         Only the words ``within`` take part, as questions and as answers. Questions with any other
-        word are left out, so read each score together with its ``coverage``.
+        word are left out, so read each score together with its ``coverage``. With ``unseen``, word
+        pairs count whenever both words have a vector, even a composed one, as in fastText.
         """
         from w2v.vectors.evaluation import evaluate
         from w2v.vectors.questions import read_questions
 
         multiply, candidates = _multiplies(method), self._vocabulary.candidates(within)
         fold = str if true_or_false("case_sensitive", case_sensitive) else str.upper
-        test = read_questions(path)
-        return evaluate(test, self._vocabulary, self._search, candidates, fold, multiply)
+        unseen, test = true_or_false("unseen", unseen), read_questions(path)
+        return evaluate(test, self._vocabulary, self._search, candidates, fold, multiply, unseen)
 
     def to_matrix(
         self,
