@@ -46,6 +46,7 @@ def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
     assert rates == sorted(rates, reverse=True)
     assert rates[1] == 2 * 0.055
     assert changes(10**7, epochs=1, mode="skip-gram")["learning_rate"] == 0.1
+    assert changes(10**7, epochs=2, subwords=True) == {"learning_rate": rates[1]}
     assert changes(10**7, epochs=8) == changes(10**9, epochs=1) == {}
 
 

@@ -13,7 +13,7 @@ import w2v
 from w2v import Word2Vec
 from w2v.cli import main
 from w2v.settings import Settings
-from w2v.training import checkpoint, kernels, subwords
+from w2v.training import checkpoint, kernels, methods, subwords
 from w2v.training.subwords import Subwords
 
 WORDS = ["walk", "walked", "talked", "talks", "né", "née", "a", "stalk"]
@@ -131,6 +131,14 @@ def test_unseen_words_find_their_topic(mode, objective):
     vectors = train(mode=mode, objective=objective)
     assert "howling" not in vectors
     assert knows_unseen_words(vectors)
+
+
+@pytest.mark.parametrize("mode", ["skip-gram", "cbow"])
+def test_only_skip_gram_starts_small_on_a_long_text(mode, monkeypatch):
+    wide = train(mode=mode, epochs=1, learning_rate=1e-9).matrix
+    monkeypatch.setattr(methods, "LONG_TEXT", 10_000)
+    start = train(mode=mode, epochs=1, learning_rate=1e-9).matrix
+    assert (start.std() < wide.std() / 3) == (mode == "skip-gram")
 
 
 def test_every_query_composes(model):

@@ -31,10 +31,11 @@ OUTPUT_WEIGHT =   (0,    1,    1,    1,    1,     1,    0)
 # A low exponent draws rare words as noise more often, which keeps them from crowding in among the
 # neighbours of common words. A short text has too little to say about them for that to help.
 SUM_EXPONENT =    (0.75, 0.75, 0.75, 0.3,  0.3,   0.3,  0.3)
-# With subwords, CBOW's W_in leans towards spelling. More training, a wide window over thinned-out
-# text, and more of W_out, which knows nothing of spelling, bring the meaning back.
-SUBWORD_WINDOW =  (5,    8,    10,   10,   10,    8,    5)
-SUBWORD_EPOCHS =  (10,   14,   14,   14,   11,    8,    5)
+# With subwords, CBOW's W_in leans towards spelling. More and longer steps over thinned-out text,
+# and more of W_out, which knows nothing of spelling, bring the meaning back.
+SUBWORD_WINDOW =  (5,    8,    10,   10,   6,     6,    5)
+SUBWORD_RATE =    (0.06, 0.06, 0.06, 0.06, 0.085, 0.06, 0.05)
+SUBWORD_EPOCHS =  (10,   14,   14,   14,   13,    8,    5)
 SUBWORD_POWER =   (0,    -3,   -3.6, -4,   -4,    -4,   -4)
 SUBWORD_WEIGHT =  (0,    2,    2,    2,    2,     2,    0)
 # How far the defaults give way when a caller asks for fewer epochs. A long text has enough in one.
@@ -58,7 +59,7 @@ def cbow(fixed: Settings, n_tokens: int, vocab_size: int) -> dict[str, Any]:
     if fixed.subwords and fixed.objective == Objective.NEGATIVE_SAMPLING:
         window = round(_at(n_tokens, SUBWORD_WINDOW))
         rows = SUBWORD_EPOCHS, SUBWORD_POWER, SUBWORD_WEIGHT
-        return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE, *rows)
+        return _word2vec(fixed, n_tokens, vocab_size, window, negatives, SUBWORD_RATE, *rows)
     return _word2vec(fixed, n_tokens, vocab_size, window, negatives, CBOW_RATE)
 
 
@@ -88,9 +89,12 @@ def for_few_epochs(usual: Settings, n_tokens: int, fixed_window: int | None) -> 
     reach = fixed_window or window
     n_context = reach + 1 if usual.shrink_window else 2 * reach  # on average
     passes = usual.epochs * max(n_context / (window + 1), 1)
-    rate = usual.learning_rate * _rise_in_rate(passes, n_tokens)
+    rise = _rise_in_rate(passes, n_tokens)
+    rate = usual.learning_rate * rise
     if usual.mode == Mode.SKIP_GRAM:
         rate = min(rate, MOST_SKIP_GRAM_RATE)
+    elif usual.subwords:  # its own rate has part of the rise in it already
+        rate = max(usual.learning_rate, _at(n_tokens, CBOW_RATE) * rise)
     return changes | {"learning_rate": round(rate, 3)}
 
 

@@ -11,6 +11,8 @@ from w2v.training.fast import FastEngine
 from w2v.training.loop import ResumableEngine
 from w2v.training.tables import Tables
 
+LONG_TEXT = 2_000_000  # words
+
 
 class Method(NamedTuple):
     """``engine(corpus, settings, update, n_shares)`` makes fresh tables and what trains them.
@@ -45,7 +47,10 @@ def _glove(
 def _fresh_tables(corpus: Corpus, settings: Settings) -> Tables:
     threads = settings.threads or 1
     tables = Tables((len(corpus.words),) * 2, settings.embed_dim, settings.rand_seed, threads)
-    tables.widen(corpus.counts)
+    # N-grams spread a wide start as noise, and on a long text skip-gram can do without one.
+    is_long = corpus.counts.sum() >= LONG_TEXT
+    if not (settings.subwords and settings.mode == "skip-gram" and is_long):
+        tables.widen(corpus.counts)
     return tables
 
 
