@@ -98,7 +98,7 @@ class Subwords:
         A word of zeros has learnt nothing, so it is composed in ``matrix``.
         """
         spelling = self._spelling
-        is_trained = matrix.any(axis=1)[spelling.places]
+        is_trained = np.take(matrix.any(axis=1), spelling.places)
         ngrams = self._frozen or spelling.with_rows(self._fit(matrix, is_trained))
         blank = spelling.places[~is_trained & (self._shares > 0)]
         matrix[blank] = ngrams.compose([self._words[row] for row in blank])[0]
