@@ -19,8 +19,8 @@ import pytest
 import w2v
 from w2v.cli import main
 from w2v.data.corpus import Corpus
+from w2v.data.frequencies import keep_probabilities
 from w2v.training import fast, work
-from w2v.vectors.context import keep_probabilities
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
 BASKETS = np.random.default_rng(0).integers(0, 300, (6000, 8))

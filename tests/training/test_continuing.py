@@ -9,7 +9,7 @@ import pytest
 
 import w2v
 from w2v.cli import main
-from w2v.training.continuing import counts_below
+from w2v.training.tree import counts_below
 from w2v.vectors.context import context_probabilities
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")

@@ -10,13 +10,14 @@ from w2v._arrays import Int32s, Int64s
 from w2v._machine import usable_cores
 from w2v._warnings import warn
 from w2v.data.corpus import Corpus
+from w2v.data.frequencies import noise_weights
 from w2v.textbook.config import Config, as_settings
 from w2v.textbook.model import Model, Sentences, highest
 from w2v.textbook.reference import ReferenceEngine, ReferenceTables, checked_table, initial_tables
 from w2v.training.fast import FastEngine
 from w2v.training.subsampling import warn_if_little_is_kept
 from w2v.training.tables import Tables
-from w2v.vectors.context import context_probabilities, noise_weights
+from w2v.vectors.context import context_probabilities
 
 
 class Word2Vec(Model[Config]):

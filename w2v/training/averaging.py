@@ -6,9 +6,10 @@ import numpy as np
 
 from w2v._arrays import Floats, row_blocks
 from w2v.data.corpus import Corpus
+from w2v.data.frequencies import noise_weights
 from w2v.settings import Mode, Objective, Settings
-from w2v.training.continuing import Start, Update
-from w2v.vectors.context import noise_weights
+from w2v.training.continuing import Update, share_of_new
+from w2v.training.start import Start
 
 
 def can_average(start: Start, settings: Settings) -> bool:
@@ -40,7 +41,7 @@ class AveragedUpdate(Update):
         super().__init__(start, corpus, settings, predicts, add_up)
         moves = self.mobility[: len(corpus.counts)] > 0
         self.mobility = np.tile(moves, 2).astype(np.float32)
-        share = corpus.counts / np.maximum(corpus.counts + self._before * self.trained, 1)
+        share = share_of_new(corpus.counts, self._before * self.trained)
         # A row that stays has nothing to average, and one that had learnt nothing has a share of 1.
         self._old_shares = ((1 - np.maximum(share, start.forget)) * moves)[: self._n_old, None]
         # A score settles at the log of an item's chance as a neighbour over its chance as noise.

@@ -8,11 +8,11 @@ import numpy as np
 
 from w2v._arrays import Floats, Int64s, row_blocks
 from w2v.data.corpus import SENTENCE_END, Corpus
+from w2v.data.frequencies import keep_probabilities
 from w2v.settings import Settings
 from w2v.training.continuing import Update
 from w2v.training.fast import FastEngine
 from w2v.training.tables import Tables
-from w2v.vectors.context import keep_probabilities
 
 
 def engine(corpus: Corpus, settings: Settings, update: Update | None, n_shares: int) -> FastEngine:

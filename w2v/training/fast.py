@@ -14,13 +14,13 @@ from w2v._arrays import Doubles, Floats, Int32s, Int64s
 from w2v._checks import INT32_MAX
 from w2v._machine import require_memory, usable_cores
 from w2v.data.corpus import Corpus
+from w2v.data.frequencies import keep_probabilities, noise_weights
 from w2v.settings import Mode, Objective, Settings
 from w2v.training import merging, order, subsampling, work
 from w2v.training.divergence import Watch
 from w2v.training.kernels import _sampler, _targets, kernel
 from w2v.training.kernels._phases import Phases
 from w2v.training.tables import Tables
-from w2v.vectors.context import keep_probabilities, noise_weights
 
 # Workers see each other's changes only between rounds, so an epoch needs many: the first number
 # while a round has at most SHORT_ROUND ids, the second once it has more. Past the bounds, a chunk

@@ -14,10 +14,10 @@ from w2v.settings import TEXT, Settings
 from w2v.training import defaults
 from w2v.training.averaging import can_average
 from w2v.training.completing import complete, task_of
-from w2v.training.continuing import Start, starting_point
 from w2v.training.methods import METHODS
 from w2v.training.mpi.team import Team
 from w2v.training.outputs import Outputs
+from w2v.training.start import Start, starting_point
 
 if TYPE_CHECKING:
     from w2v.training.checkpoint import Checkpoint

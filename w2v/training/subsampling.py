@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from w2v._arrays import Doubles, Int64s
 from w2v._warnings import warn
-from w2v.vectors.context import keep_probabilities
+from w2v.data.frequencies import keep_probabilities
 
 ENOUGH_TOKENS = 50_000  # an epoch that keeps this many is not worth a warning
 

@@ -5,26 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v._arrays import Doubles, Floats, Int32s, Int64s
+from w2v._arrays import Doubles, Floats, Int32s
+from w2v.data.frequencies import noise_weights
 from w2v.formats import Record
 from w2v.settings import output_weight
 
 FITTED_WORDS = 4096  # show how the words' rows of W_out follow from their vectors
-
-
-def noise_weights(counts: Int64s, exponent: float) -> Doubles:
-    """Return weights in proportion to count ** exponent. Unseen words get none."""
-    seen = counts > 0
-    logs = exponent * np.log(counts[seen].astype(np.float64))
-    weights = np.zeros(len(counts))
-    weights[seen] = np.exp(logs - logs.max())
-    return weights
-
-
-def keep_probabilities(counts: Int64s, subsample: float) -> Doubles:
-    """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
-    ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
-    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
 
 
 def context_probabilities(

@@ -15,9 +15,9 @@ import numpy as np
 
 from w2v._arrays import Doubles, Floats, row_blocks
 from w2v._checks import real_number, true_or_false
+from w2v.data.frequencies import keep_probabilities
 from w2v.formats import Record
 from w2v.settings import output_weight
-from w2v.vectors.context import keep_probabilities
 from w2v.vectors.rankings import Exclude, Found, known_rows, rank
 from w2v.vectors.search import Search
 from w2v.vectors.vocabulary import Key, Vocabulary, Within, many

@@ -12,9 +12,9 @@ from w2v.data.reader import read_corpus
 from w2v.data.rules import TextRules
 from w2v.data.sources import Source
 from w2v.settings import MODEL, TEXT, Settings
-from w2v.training.continuing import Start
 from w2v.training.loop import Engine, ResumableEngine
 from w2v.training.methods import METHODS
+from w2v.training.start import Start
 
 Value = TypeVar("Value")
 
