@@ -13,10 +13,15 @@ from numpy.typing import NDArray
 
 from w2v import formats
 from w2v._arrays import row_blocks
+from w2v.data.corpus import Corpus
+from w2v.data.rules import TextRules
 from w2v.formats import Record, StrPath
 from w2v.formats.atomic import is_mounted
 from w2v.formats.targets import has_content
+from w2v.settings import MODEL, Settings
 from w2v.training.loop import Position
+from w2v.training.mpi.team import Team
+from w2v.training.start import Start
 
 State = dict[str, NDArray[Any]]
 
@@ -78,7 +83,7 @@ class Checkpoint:
             for rows in row_blocks(array):
                 array[rows] = stored[rows]
         # A file of version 1 has no checksums of its own, but has this digest of the tables.
-        if "checksum" in entry and digest(list(state), state.values()) != entry["checksum"]:
+        if "checksum" in entry and _digest(list(state), state.values()) != entry["checksum"]:
             raise self._refusal("is damaged: its tables do not match their checksum")
         position = Position(**entry["position"])
         self._steps = entry["steps"] if position.step else None
@@ -104,15 +109,40 @@ class Checkpoint:
         return ValueError(f"{self.path} {reason}; remove it, or give checkpoint another name")
 
 
+def identity_of(
+    settings: Settings, corpus: Corpus, rules: TextRules, start: Start | None, team: Team
+) -> dict[str, Any]:
+    """Describe all that decides a run's result. The whole team must take part in this."""
+    text = rules.to_dict()
+    shares = team.gather(_digest(None, (corpus.ids[rows] for rows in corpus.blocks())))
+    content = _digest([list(corpus.words), text["phrases"], shares])
+    identity = settings.of(MODEL) | {
+        "split": text["split"],
+        "min_count": text["min_count"],
+        "the number of ranks": team.size,
+        "the corpus": f"{corpus.n_tokens:,} words, {len(corpus.words):,} distinct (#{content})",
+    }
+    if start:
+        old = start.vectors.record
+        arrays = (old.matrix, old.counts, old.arrays.get("output"))
+        identity["start_from"] = f"#{_digest(None, [a for a in arrays if a is not None])}"
+        if start.forget:
+            identity["forget"] = start.forget
+        if start.full_rate:
+            identity["full_rate"] = True
+        identity["freeze"] = f"{start.frozen.sum():,} words (#{_digest(None, [start.frozen])})"
+    return identity
+
+
 def _kept_defaults(metadata: dict[str, Any]) -> dict[str, Any]:
-    """Return what a saved run chose, where today's defaults might choose otherwise."""
+    """Return what a saved run chose, where this release's defaults might choose otherwise."""
     entry, split = metadata["checkpoint"], metadata["text"]["split"]
     by_size = {name: metadata["config"].get(name) for name in _BY_SIZE}
     chosen: dict[str, Any] = entry.get("defaults", by_size)  # version 1 has no such entry
     return chosen | {"split": None if split == "function" else split}
 
 
-def digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
+def _digest(plain: object, arrays: Iterable[NDArray[Any]] = ()) -> str:
     """Identify JSON data and arrays by their content."""
     sha = hashlib.sha256(json.dumps(plain).encode())
     for array in arrays:

@@ -1,4 +1,8 @@
-"""Trained vectors, and the questions they answer."""
+"""Trained vectors, and the questions they answer.
+
+The work is done in the other modules of this folder. Those that few programs need are imported
+where they are used, so that the first query comes sooner.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,6 @@ from w2v.formats.deferred import Deferred
 from w2v.formats.ngrams import Ngrams
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
-from w2v.vectors.export import ordered_matrix
 from w2v.vectors.rankings import (
     Exclude,
     Found,
@@ -33,7 +36,6 @@ from w2v.vectors.rankings import (
     rank_by_cosmul,
     rank_by_score,
 )
-from w2v.vectors.recommending import Recommender
 from w2v.vectors.search import Search
 from w2v.vectors.subwords import word_vector
 from w2v.vectors.terms import (
@@ -63,6 +65,7 @@ if TYPE_CHECKING:
 
     from w2v.vectors.embedding import Embedder
     from w2v.vectors.evaluation import AnalogyScore, PairScore
+    from w2v.vectors.recommending import Recommender
 
 Scoring = Literal["3cosadd", "3cosmul"]
 Fit = TypeVar("Fit")
@@ -429,8 +432,12 @@ class WordVectors(Mapping[Key, Floats]):
 
     @property
     def _recommender(self) -> Recommender:
-        fit = partial(Recommender, self._record, self._vocabulary)
-        return self._fitted("recommender", fit)
+        return self._fitted("recommender", self._fit_recommender)
+
+    def _fit_recommender(self) -> Recommender:
+        from w2v.vectors.recommending import Recommender
+
+        return Recommender(self._record, self._vocabulary)
 
     def _fitted(self, name: str, fit: Callable[[], Fit]) -> Fit:
         """Remember ``fit()`` for as long as the matrix is unchanged."""
@@ -539,6 +546,8 @@ class WordVectors(Mapping[Key, Floats]):
         ``padding`` keeps row 0 zero, and moves the words of a list down by one. A ``missing``
         word is an error, or gets zeros or the mean of all vectors.
         """
+        from w2v.vectors.export import ordered_matrix
+
         padding = true_or_false("padding", padding)
         one_of("missing", missing, ("error", "zeros", "mean"))
         return ordered_matrix(self._vocabulary, self._search, words, padding, missing)
