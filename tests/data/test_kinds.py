@@ -119,7 +119,7 @@ def test_a_zip_of_one_file_is_that_file(read, saved):
     assert read(saved(data, "text8.zip")) == [["a", "b", "c"]]
     with pytest.raises(ValueError, match="zip archive is cut"):
         read(saved(data[:-30]))
-    with pytest.raises(ValueError, match="is a table; choose"):
+    with pytest.raises(ValueError, match=r"is a table.* choose"):
         read(saved(zipped(**{"a.csv": "id,text\n1,a b\n"}), "a.zip"))
     assert w2v.load(saved(zipped(a="ox 1 2\n"), "a.zip")).words == ["ox"]
 

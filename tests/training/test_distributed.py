@@ -96,6 +96,12 @@ def knows_topics(vectors):
 
 
 @mpi
+def test_each_feature_works_on_two_ranks_or_is_refused():
+    printed = launch(2, Path(__file__).parents[1] / "test_crossing.py")[1]
+    assert "crossed" in printed, printed
+
+
+@mpi
 def test_the_command_learns_what_one_process_does():
     flags = ["train", "shards", "--embed-dim", "16", "--epochs", "10", "--min-count", "3"]
     assert launch(3, "-m", "w2v", *flags, "-o", "out.w2v", "--distributed") == (0, "")

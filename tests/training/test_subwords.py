@@ -305,7 +305,7 @@ def test_a_word_without_neighbours_is_composed():
 
 
 def test_going_on_can_leave_the_ngrams_behind(model):
-    for options in ({"subwords": False}, {"subwords": None, "mode": "glove", "subsample": None}):
+    for options in ({"subwords": False}, {"subwords": False, "mode": "glove", "subsample": None}):
         vectors = train(TEXT[:100], start_from=model, **options)
         assert (vectors.subwords, vectors.config.get("subwords")) == (None, None)
 

@@ -62,7 +62,7 @@ def sessions(
 class Sessions(Source):
     """What ``w2v.sessions`` returns. The table is read each time that it is trained on."""
 
-    maker, is_log = "w2v.sessions", True
+    maker, is_log, has_phrases = "w2v.sessions", True, False
 
     def __init__(
         self, table: Any, by: Sequence[str], item: str, order: str | None, **reading: Any
@@ -74,6 +74,10 @@ class Sessions(Source):
         # In a basket, every item is as near as any other.
         self.defaults = {"mode": "skip-gram", "shrink_window": order is not None}
         self.metadata = {"ordered": order is not None}
+
+    def __repr__(self) -> str:
+        kind = "baskets" if self._order is None else "sessions"
+        return f"<{kind} of {self._item!r} by {', '.join(map(repr, self._by))}>"
 
     def tuned(self, n_tokens: int) -> dict[str, Any]:
         """docs/recommendations.md gives the reasons for these."""

@@ -39,7 +39,10 @@ def read_corpus(
     source = source if isinstance(source, Source) else as_source(source, given)
     settings = Settings(**{**source.defaults, **given.of(TEXT)})
     if rules is not None and given.phrases not in (None, 0, len(rules.phrases)):
-        raise ValueError("phrases= (--phrases) cannot be used: the saved model's own phrases apply")
+        raise ValueError(
+            "phrases= (--phrases) is only for a new model: an update keeps start_from's own "
+            "phrases, or its lack of them, so that the old words keep their meaning"
+        )
     chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
@@ -55,7 +58,7 @@ def read_corpus(
         scan.must_be_text = given.split not in (None, "whitespace") and rules is None
         with closing(scan.store):
             source.scan(scan, chosen)
-            for pairs in chosen.phrases:
+            for pairs in chosen.phrases if source.has_phrases else ():
                 join_phrases(scan, pairs)
             min_count = pool(scan, choose_min_count) if pool else None
             if not len(scan.order):

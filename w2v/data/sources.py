@@ -39,6 +39,7 @@ class Source(ABC):
     defaults: Mapping[str, Any] = {}  # keywords of ``train`` that suit its data
     maker = ""  # the function that made it, if it holds keys such as nodes, and no text
     metadata: Mapping[str, Any] = {}  # what the model should remember about its data
+    has_phrases = True  # whether neighbouring keys may be joined, as words may and items may not
     is_log: bool = False  # of events, with which start_from is updated by averaging
 
     @abstractmethod
@@ -55,7 +56,8 @@ class Source(ABC):
 
     def share(self, index: int, n_shares: int, agree: Agree) -> "Source":
         """Return one of ``n_shares`` parts, which together hold every sequence once."""
-        raise ValueError(f"a source of the kind {type(self).__name__} cannot be distributed")
+        name = self.maker or type(self).__name__
+        raise ValueError(f"{name} cannot be distributed; give train the files or sentences instead")
 
 
 class Files(Source):

@@ -119,7 +119,12 @@ def read_column(file: TextFile, column: str | None) -> Iterator[Any]:
                 if file.keeps_places:
                     yield ""
     except NoColumn as error:
-        message = f"{error.problem}; choose one with column= (--column): {error.listed}"
+        others = (
+            ". Read a log of events with w2v.sessions (--by, --item), and edges with w2v.walks "
+            "(--graph). For text,"
+        )
+        way = others if column is None else ";"
+        message = f"{error.problem}{way} choose one with column= (--column): {error.listed}"
         if file.kind in kinds.TABLES:
             raise ValueError(message) from None
         raise WrongKind(message, f"no table with a column {column!r}") from None

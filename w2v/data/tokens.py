@@ -32,6 +32,9 @@ class Tokens(Source):
             self.corpus = Corpus(scan.renumber(chosen), self.counts, self.words)
         self.paths, self.defaults, self.metadata = source.paths, {}, source.metadata
 
+    def __repr__(self) -> str:
+        return f"<{self.n_tokens:,} tokens in {self.n_sentences:,} sentences>"
+
     def encoded(self, known: Sequence[str | int]) -> Corpus | None:
         return self.corpus if known == self.words and self.counts.any() else None
 

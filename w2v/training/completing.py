@@ -44,6 +44,11 @@ def complete(
     if unused := sorted(asked.keys() - usual.keys() - {"threads"}):
         ours = " and ".join(f"{name}={usual[name]!r}" for name in task if name in usual)
         raise ValueError(f"{unused[0]} has no meaning with {ours}")
+    if fixed.subwords and "subwords" not in usual:
+        raise ValueError(
+            f"start_from has subwords, which mode={fixed.mode!r} cannot train; "
+            "to drop them, pass subwords=False (--subwords 0)"
+        )
     decided = {name: value for name, value in fixed.of(MODEL).items() if name in usual}
     settings = given.replace(**usual | decided)
     if output_weight(settings.table) and settings.objective == Objective.HIERARCHICAL_SOFTMAX:

@@ -97,7 +97,7 @@ def walks(
 class Walks(Source):
     """The walks over a graph. Iterating gives each as a list of nodes, the same every time."""
 
-    maker, defaults = "w2v.walks", DEFAULTS
+    maker, defaults, has_phrases = "w2v.walks", DEFAULTS, False
 
     def __init__(
         self,
