@@ -252,7 +252,7 @@ def test_a_parquet_column_holds_text_or_lists(cells, read, tmp_path):
     packed = tmp_path / "packed.gz"
     packed.write_bytes(gzip.compress(path.read_bytes()))
     assert read(path, column="text") == read(packed, column="text") == read(["red fox", "ran"])
-    with pytest.raises(ValueError, match=r"is a table; choose one .*'id', 'text'"):
+    with pytest.raises(ValueError, match=r"is a table.* choose one .*'id', 'text'"):
         read(path)
     with pytest.raises(ValueError, match="'id' is 1, not text"):
         read(path, column="id")
