@@ -77,13 +77,23 @@ def in_two_calls(corpus, sg):
     model.train(corpus_file=corpus, total_words=model.corpus_total_words, epochs=5)
 
 
+def on_lists(sentences, sg):
+    model = ours.Word2Vec(sg=sg)
+    model.build_vocab(sentences)
+    model.train(sentences, total_examples=model.corpus_count, epochs=5)
+
+
 def time_training(corpus, runs, with_gensim):
-    print("\nin seconds: w2v.train, Word2Vec(corpus_file=), build_vocab and train, gensim")
+    print("\nin seconds: w2v.train, Word2Vec(corpus_file=), build_vocab and train;")
+    print("on token lists: w2v.train, build_vocab and train; gensim")
+    sentences = list(ours.LineSentence(corpus))
     for sg, mode in enumerate(("cbow", "skip-gram")):
         calls = [
             lambda sg, mode: w2v.train(corpus, mode=mode, **SETTINGS),
             lambda sg, mode: ours.Word2Vec(corpus_file=corpus, sg=sg),
             lambda sg, mode: in_two_calls(corpus, sg),
+            lambda sg, mode: w2v.train(sentences, mode=mode, **SETTINGS),
+            lambda sg, mode: on_lists(sentences, sg),
         ]
         turns = [[seconds(call, sg, mode) for call in calls] for _ in range(runs)]
         times = [statistics.median(column) for column in zip(*turns, strict=True)]

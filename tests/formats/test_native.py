@@ -252,3 +252,10 @@ def test_packed_keys_behave_as_a_list(keys, other):
 def test_numpy_integers_are_the_same_keys_as_pythons():
     assert PackedKeys(pack([np.int8(3), np.uint64(2**64 - 1)]))[:] == [3, 2**64 - 1]
     assert PackedKeys(pack(["3", 3])).index(np.int64(3)) == 1
+
+
+@pytest.mark.parametrize("keys", [[""], ["", "a"], ["\0", "a\0b"], ["\ud800", "\udc00", "ÿþ"]])
+def test_keys_that_are_all_strings_come_back(tmp_path, keys):
+    w2v.WordVectors(keys, np.ones((len(keys), 2))).save(tmp_path / "a.w2v")
+    stored = w2v.load(tmp_path / "a.w2v").record.keys
+    assert list(stored) == stored[:] == keys

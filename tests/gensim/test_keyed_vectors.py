@@ -199,3 +199,53 @@ def test_vectors_cross_to_the_real_gensim_and_back(theirs, tmp_path):
     assert back.counts.tolist() == list(range(300))
     vectors.save(path := str(tmp_path / "v.vec"))
     assert w2v.WordVectors.from_gensim(twin.load_word2vec_format(path)).counts is None
+
+
+def small(dtype=np.float32):
+    wv = KeyedVectors(2, dtype=dtype)
+    wv.add_vectors(list("abc"), [[0.1, 0.2], [0.3, 1 / 3], [1, 0]], {"count": [5, 9, 7]})
+    return wv
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_stored_table_keeps_its_type_and_its_aliases(tmp_path, dtype):
+    wv = small(dtype)
+    wv.key_to_index["A"] = 0
+    wv.save(tmp_path / "v")
+    for stored in (KeyedVectors.load(tmp_path / "v"), pickle.loads(pickle.dumps(wv))):
+        assert stored.vectors.dtype == dtype
+        assert (stored[["A", "b"]] == wv.vectors[:2]).all()
+
+
+def test_keys_that_a_script_cut_can_be_saved_and_converted(tmp_path):
+    wv = small()
+    wv.vectors, wv.index_to_key, wv.key_to_index = wv.vectors[1:], ["b", "c"], {"b": 0, "c": 1}
+    wv.save(tmp_path / "v")
+    wv.save_word2vec_format(tmp_path / "t")
+    assert w2v.load(tmp_path / "v") == w2v.load(tmp_path / "t") == w2v.WordVectors.from_gensim(wv)
+    wv.vectors = None  # as scripts do to free the memory
+
+
+def test_counts_are_saved_once_and_only_if_they_are_real(tmp_path):
+    small().save(path := tmp_path / "v")
+    w2v.load(path, limit=2).save(tmp_path / "cut.w2v")
+    assert KeyedVectors.load(tmp_path / "cut.w2v").expandos["count"].tolist() == [5, 9]
+    small().save_word2vec_format(path)
+    KeyedVectors.load_word2vec_format(path).save(path)
+    assert w2v.load(path).counts is None
+
+
+def test_a_row_cannot_be_written_behind_the_back_of_the_search():
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        small()["a"].setflags(write=True)
+
+
+def test_normed_vectors_follow_every_write():
+    wv = small()
+    wv.get_normed_vectors()
+    wv["a"] = [3, 4]
+    assert wv.get_normed_vectors()[0] == pytest.approx([0.6, 0.8])
+    held = wv.vectors
+    for row, expected in (([0, 7], [0, 1]), ([0, 0], [0, 0]), ([2, 0], [1, 0])):
+        held[0] = row
+        assert wv.get_normed_vectors()[0] == pytest.approx(expected)

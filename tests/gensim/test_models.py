@@ -100,6 +100,31 @@ def test_a_file_that_changed_is_read_again(tmp_path):
     assert model.train(corpus_file=path, total_words=4, epochs=1) == (3, 4)
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        [["a", "b"], ["ab", -1, 3]],  # only the ninth letter of a last word changes
+        [["a", "b", "ab"], [-1, 3]],
+        [["b", "a"], ["ab", -1, 3]],
+        [["a", "b"], ["ba", -1, 3]],
+        [["a", "b"], ["ab", -2, 3]],
+        [["a", "b"], ["ab", -1, "3"]],
+        [["a", "b"], ("ab", 2**64 - 1, 3)],
+    ],
+)
+def test_lists_that_changed_are_read_again(later):
+    first = [["a", "b"], ["ab", -1, 3]]
+    first, later = ([*each, ["abcdefghi", "a"]] for each in (first, later))
+    if later == first:
+        later[-1] = ["abcdefghj", "a"]
+    models = [Word2Vec(min_count=1, **SMALL) for _ in range(2)]
+    models[0].build_vocab(corpus := list(first))
+    models[1].build_vocab(iter(first))
+    corpus[:] = later
+    assert train(models[0], corpus) == train(models[1], iter(later))
+    assert (models[0].wv.vectors == models[1].wv.vectors).all()
+
+
 def test_integer_tokens_are_keys(sentences):
     ids = {word: 100 + n for n, word in enumerate(sorted(set().union(*sentences)))}
     model = Word2Vec(np.array([[ids[word] for word in s] for s in sentences[:-1]]), **SMALL)
@@ -190,6 +215,76 @@ def test_what_a_callback_writes_is_trained_on(sentences):
     assert (model.wv.vectors[:, 0] != 3).all()
 
 
+@pytest.mark.parametrize("change", [{"running_training_loss": 0.0}, {"negative": 20}])
+def test_what_a_callback_sets_counts_as_in_gensim(theirs, sentences, change):
+    def losses(kind):
+        def act(model):
+            seen.append(model.get_latest_training_loss())
+            vars(model).update(change)
+
+        seen = []
+        kind(sentences, epochs=3, compute_loss=True, callbacks=[Watcher(act)], **SMALL)
+        return seen
+
+    assert losses(Word2Vec) == pytest.approx(losses(theirs.Word2Vec), rel=0.3)
+
+
+def test_the_rate_stays_above_min_alpha_and_zero(sentences):
+    low, floor = (Word2Vec(sentences, alpha=a, min_alpha=0.01, **SMALL) for a in (0.001, 0.01))
+    assert (low.wv.vectors == floor.wv.vectors).all()
+    assert low.min_alpha_yet_reached == 0.01
+    low.alpha = low.min_alpha = -0.001
+    with pytest.raises(ValueError, match="alpha has fallen"):
+        train(low, sentences)
+
+
+def test_a_corpus_that_differs_from_pass_to_pass_is_read_in_every_epoch(theirs, sentences):
+    class Walks:
+        def __init__(self, varies):
+            self.varies, self.passes = varies, 0
+
+        def __iter__(self):
+            self.passes += 1
+            topic = "abcd"[self.passes % 4 * self.varies]
+            return (words for words in sentences if words[0][0] == topic)
+
+    for kind in (Word2Vec, theirs.Word2Vec):
+        model, watcher = kind(**SMALL), Watcher(id)
+        model.build_vocab(sentences)
+        train(model, Walks(True), 20, callbacks=[watcher])
+        assert (purity(model.wv), watcher.events) == (1, f"<{'()' * 20}>")
+    Word2Vec(steady := Walks(False), epochs=20, **SMALL)
+    assert steady.passes == 3
+
+
+def test_frequent_words_start_as_wide_as_in_train(sentences):
+    model = Word2Vec(min_count=1)
+    model.build_vocab(sentences)
+    lengths = np.linalg.norm(model.wv.vectors, axis=1)
+    expected = np.sqrt(model.wv.expandos["count"] / 5).clip(1) / 300**0.5
+    np.testing.assert_allclose(lengths, expected, rtol=0.2)
+
+
+def test_a_model_loads_as_the_kind_that_was_saved(sentences, tmp_path):
+    with (tmp_path / "m").open("wb") as file:
+        Word2Vec(sentences, epochs=1).save(file)
+    loaded = [type(kind.load(tmp_path / "m")) for kind in (FastText, Doc2Vec, Mine)]
+    assert loaded == [Word2Vec, Word2Vec, Mine]
+
+
+def test_document_vectors_are_shared_locked_and_renewed_in_place(sentences):
+    first, model = Doc2Vec(documents := tagged(sentences), dm=0, **SMALL), Doc2Vec(dm=0, **SMALL)
+    first.infer_vector(["aaaa1"])
+    first.wv["aaaa1"] = first.wv["bbbb1"]
+    assert (first.infer_vector(["aaaa1"]) == first.infer_vector(["bbbb1"])).all()
+    model.reset_from(first)
+    held, model.dv.vectors_lockf = model.dv.vectors, np.arange(404) != 7
+    held[7] = 3
+    train(model, documents)
+    assert model.dv.index_to_key == first.dv.index_to_key
+    np.testing.assert_allclose(np.linalg.norm(held[6:9], axis=1), [1, 12, 1], rtol=1e-5)
+
+
 class Mine(Word2Vec):
     def __init__(self, corpus, **keywords):
         self.notes = {"calls": [], 3: (np.arange(2), None)}
@@ -235,6 +330,16 @@ def test_fasttext_files_agree_with_gensim(theirs, sentences, tmp_path):
     for wv in (model.wv, ours.load_facebook_vectors(path), KeyedVectors.load(tmp_path / "v")):
         np.testing.assert_allclose(wv[words], twin[words], atol=1e-5)
         assert wv.most_similar("aaaax")[0][0] == twin.most_similar("aaaax")[0][0]
+
+
+def test_a_fasttext_file_has_the_settings_and_inner_locks_are_refused(theirs, sentences, tmp_path):
+    model = FastText(sentences, epochs=2, min_count=3, sample=0.01, bucket=0)
+    ours.save_facebook_model(model, path := str(tmp_path / "m.bin"))
+    twin = theirs.fasttext.load_facebook_model(path)
+    assert (twin.epochs, twin.min_count, twin.sample) == (2, 3, 0.01)
+    model.wv.vectors_ngrams_lockf = np.zeros(1)
+    with pytest.raises(NotImplementedError, match="vectors_ngrams_lockf"):
+        train(model, sentences)
 
 
 def test_documents_agree_with_gensim(theirs, sentences):

@@ -55,6 +55,8 @@ def text(tmp_path):
         {"mode": "glove"},
         {"start_from": "whole", "freeze": [3, 4], "table": "sum"},
         {"start_from": "imported"},
+        {"start_from": "whole", "full_rate": True, "freeze": [3]},
+        {"start_from": "whole", "full_rate": True, "mode": "glove"},
     ],
     ids=str,
 )
@@ -70,6 +72,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(path, options):
     assert seen == [3, 4]
     assert bits(resumed) == bits(train(**options))
     assert bits(train(checkpoint=path, callback=pytest.fail, **options)) == bits(resumed)
+
+
+def test_a_checkpoint_tells_the_full_rate_from_the_usual_one(path):
+    old = train(epochs=1)
+    train(start_from=old, checkpoint=path, callback=stop_after(1))
+    with pytest.raises(ValueError, match="full_rate"):
+        train(start_from=old, checkpoint=path, full_rate=True)
 
 
 def test_a_smaller_machine_goes_on_with_the_saved_number_of_threads(path):

@@ -263,3 +263,21 @@ def test_at_the_full_rate_old_words_move_further_unless_frozen():
     assert moves[True][0] > 20 * moves[False][0] > 0 == moves[True][1]
     with pytest.raises(ValueError, match="full_rate"):
         w2v.train([["a", "d"]], full_rate=True)
+
+
+@pytest.mark.parametrize("kind", ["glove", "log", "imported"])
+def test_the_full_rate_holds_for_every_kind_of_update(kind):
+    def corpus(baskets):
+        log = {"user": np.arange(len(baskets)).repeat(3), "item": np.ravel(baskets)}
+        return w2v.sessions(log, by="user", item="item") if kind == "log" else baskets
+
+    options = {"mode": "glove" if kind == "glove" else "cbow", "epochs": 3, "table": "input"}
+    options |= {} if kind == "glove" else {"subsample": 0}
+    old = w2v.train(corpus([[1, 2, 3], [4, 5, 6]] * 2000), **options)
+    old = w2v.WordVectors(old.words, old.matrix, old.counts) if kind == "imported" else old
+    held, free = (
+        w2v.train(corpus([[1, 4, 5]] * 10), start_from=old, full_rate=full, freeze=[4], **options)
+        for full in (False, True)
+    )
+    assert np.linalg.norm(free[1] - old[1]) > 20 * np.linalg.norm(held[1] - old[1]) > 0
+    assert (free.to_matrix([2, 4]) == old.to_matrix([2, 4])).all()

@@ -149,6 +149,11 @@ same(train(mode="skip-gram", threads=2, epochs=1, output="skip-gram.w2v"))
 same(train(objective="hierarchical-softmax", output="tree.w2v"))
 same(train(objective="softmax", output="softmax.w2v"))
 same(train(["t0w1 t0w2 yak t0w3"] * 30, start_from="tree.w2v", freeze=["t0w1"], output="more.w2v"))
+few, old = ["t0w1 t1w1 t0w3"] * 4, w2v.load("skip-gram.w2v") if rank == 0 else None
+old = MPI.COMM_WORLD.bcast(old)
+held, free = (same(train(few, start_from=old, full_rate=f, freeze=["t0w3"])) for f in (False, True))
+moves = [np.linalg.norm(each["t0w1"] - old["t0w1"]) for each in (held, free)]
+assert moves[1] > 5 * moves[0] and (free["t0w3"] == old["t0w3"]).all(), moves
 bare = w2v.WordVectors(["t0w1", "t0w2"], np.eye(2, 16))
 same(train(["t0w1 yak", "t0w2 gnu"], start_from=bare, table="sum"))
 

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import overload
 
 import numpy as np
@@ -28,7 +29,12 @@ def pack(keys: Iterable[str | int]) -> bytes:
     """Join the keys, with a boundary byte on either side of each."""
     if isinstance(keys, PackedKeys):
         return keys.data
-    return _BOUNDARY.join([b"", *map(_encode, keys), b""])
+    keys = ["", *keys, ""]
+    with suppress(TypeError):  # strings without a NUL, the usual case, are encoded all at once
+        text = "\0".join(keys)  # type: ignore[arg-type]
+        if text.count("\0") == len(keys) - 1:
+            return text.encode("utf-8", "surrogatepass").replace(b"\0", _BOUNDARY)
+    return _BOUNDARY.join(map(_encode, keys))
 
 
 def containing(keys: Iterable[str | int], parts: Iterable[str]) -> Iterator[str]:
@@ -66,7 +72,10 @@ class PackedKeys(Sequence[str | int]):
         return _decode(self.data[self._bounds[row] + 1 : self._bounds[row + 1]])
 
     def __iter__(self) -> Iterator[str | int]:
-        return map(_decode, self.data.split(_BOUNDARY)[1:-1])
+        if _INTEGER in self.data or b"\0" in self.data:
+            return map(_decode, self.data.split(_BOUNDARY)[1:-1])
+        text = self.data.replace(_BOUNDARY, b"\0").decode("utf-8", "surrogatepass")
+        return iter(text.split("\0")[1:-1])
 
     def index(self, key: object, start: int = 0, stop: int | None = None) -> int:
         offset = self.data.find(_BOUNDARY + _encode(key) + _BOUNDARY)

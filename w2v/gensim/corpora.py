@@ -11,6 +11,7 @@ from typing import Any
 import w2v
 from w2v._streams import open_stream
 from w2v._warnings import warn
+from w2v.data._lexicon import checksum
 from w2v.data.tokens import Tokens
 
 MAX_SENTENCE_LENGTH = 10_000
@@ -70,8 +71,8 @@ def check_one(iterable: Any, file: Any) -> None:
         raise TypeError("the sentences are one string; pass lists of words, or a corpus_file=")
 
 
-def sentences_of(iterable: Any, file: Any) -> Iterable[Any]:
-    """Give a list of paths where w2v can read the files itself, which is many times as fast."""
+def _paths(iterable: Any, file: Any) -> list[Path] | None:
+    """List the corpus's files if w2v can read them itself, which is many times as fast."""
     if file is not None:
         return [Path(file)]
     if type(iterable) in (LineSentence, PathLineSentences, Text8Corpus):
@@ -79,6 +80,13 @@ def sentences_of(iterable: Any, file: Any) -> Iterable[Any]:
         is_whole = iterable.limit is None and iterable.max_sentence_length >= MAX_SENTENCE_LENGTH
         if is_whole and all(isinstance(file, str | os.PathLike) for file in files):
             return list(map(Path, files))
+    return None
+
+
+def sentences_of(iterable: Any, file: Any) -> Iterable[Any]:
+    """Give a list of paths, or else an iterator of sentences."""
+    if (paths := _paths(iterable, file)) is not None:
+        return paths
     rest = iter(iterable)
     first = list(islice(rest, 1))
     if first and isinstance(first[0], str):
@@ -97,9 +105,9 @@ def read(sentences: Iterable[Any], **keywords: Any) -> Tokens:
     return w2v.tokens(chain.from_iterable(map(split_lines, sentences)), **keywords)
 
 
-def fingerprint(sentences: Any) -> object:
-    """Tell files from the same files after a change. Nothing else can be told so cheaply."""
-    if not isinstance(sentences, list):
-        return object()
-    found = ((path, path.stat()) for path in sentences)
+def fingerprint(iterable: Any, file: Any) -> object:
+    """Tell files or token lists from the same after a change. Other corpora get None."""
+    if (paths := _paths(iterable, file)) is None:
+        return checksum(iterable) if type(iterable) is list else None
+    found = ((path, path.stat()) for path in paths)
     return [(path, info.st_ino, info.st_size, info.st_ctime_ns) for path, info in found]

@@ -12,7 +12,7 @@ from w2v import WordVectors
 from w2v._warnings import warn
 from w2v.formats import Record, StrPath
 from w2v.gensim.saving import require
-from w2v.gensim.table import KEYS, Array, Table, unit
+from w2v.gensim.table import KEYS, Array, Table, lengths_of, unit
 
 Ranking = list[tuple[Any, float]]
 SMALL = 1 << 18  # numbers in a matrix that is scanned sooner than a search is set up
@@ -73,7 +73,7 @@ class Queries(Table):
         weights = [weight for _, weight in terms]
         target = parts[0] if weights == [1] else np.dot(weights, parts)
         start, stop = (0, restrict_vocab) if restrict_vocab else (clip_start, clip_end or None)
-        asked, view = self._rows(term for term, _ in terms), self._by_row()
+        asked, view = () if topn is None else self._rows([t for t, _ in terms]), self._by_row()
         if topn is None or start or self._matrix.size < SMALL:
             if start or stop:
                 rows = self._matrix[start:stop]
@@ -133,8 +133,7 @@ class Queries(Table):
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Array:
         rows = np.asarray(vectors_all)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        return np.asarray(rows @ unit(np.asarray(vector_1)) / lengths)
+        return np.asarray(rows @ unit(np.asarray(vector_1)) / lengths_of(rows))
 
     def n_similarity(self, ws1: Sequence[Any], ws2: Sequence[Any]) -> np.float32:
         if not (len(ws1) and len(ws2)):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from w2v._warnings import warn
-from w2v.formats import Record, StrPath, read, write
+from w2v.formats import Record, StrPath, native, read, write
 
 _CODE = ("callbacks", "hashfxn", "trim_rule")  # a model works without these
 _PLAIN = (str, int, float, bool, type(None))
@@ -30,24 +30,29 @@ class Saveable:
     def _record(self) -> Record:
         raise NotImplementedError
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in self._derived}
+
     def _restore(self, record: Record) -> None:
         """Fill in what the stored attributes leave out."""
 
     def save(
         self,
-        fname_or_handle: StrPath,
+        fname_or_handle: Any,
         separately: object = None,
         sep_limit: object = None,
-        ignore: Any = (),
+        ignore: Any = None,
         pickle_protocol: object = None,
     ) -> None:
         """Write one .w2v file, whatever its name. ``ignore`` lists attributes to leave out."""
         record = self._record()
-        packer = _Packer(record, ignore)
+        packer = _Packer(record, ignore or ())
         metadata = record.metadata | {"gensim": packer.pack(self)}
-        write(
-            replace(record, metadata=metadata, extras=packer.extras), fname_or_handle, format="w2v"
-        )
+        record = replace(record, metadata=metadata, extras=packer.extras)
+        if hasattr(fname_or_handle, "write"):
+            fname_or_handle.writelines(native.encode(record))
+        else:
+            write(record, fname_or_handle, format="w2v")
 
     @classmethod
     def load(cls, fname: StrPath, mmap: str | None = None) -> Any:
@@ -59,8 +64,8 @@ class Saveable:
         stored = _unpack(record.metadata["gensim"], record)
         if hasattr(cls, "train") and not hasattr(stored, "train"):
             raise AttributeError(f"{fname} holds only vectors; open it with KeyedVectors.load")
-        if issubclass(cls, type(stored)):
-            stored.__class__ = cls
+        if issubclass(cls, type(stored)) and _ours(cls) is _ours(type(stored)):
+            stored.__class__ = cls  # the user's own class, which may have had another name
         return stored
 
     @classmethod
@@ -72,6 +77,10 @@ class Saveable:
 
 def _name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def _ours(kind: type) -> type:
+    return next(base for base in kind.__mro__ if base.__module__.startswith("w2v.gensim."))
 
 
 class _Packer:
@@ -101,7 +110,7 @@ class _Packer:
 
     def _attributes(self, owner: Saveable) -> dict[str, Any]:
         packed = {}
-        for name, value in vars(owner).items():
+        for name, value in owner.__getstate__().items():
             try:
                 if name not in self._ignore and name not in owner._derived:
                     packed[name] = self.pack(value)
@@ -118,7 +127,7 @@ class _Packer:
 
 
 def _arrays(record: Record) -> dict[str, Any]:
-    return {"matrix": record.matrix, **record.arrays, **record.extras}
+    return {"matrix": record.matrix, "counts": record.counts, **record.arrays, **record.extras}
 
 
 def _unpack(packed: Any, record: Record) -> Any:

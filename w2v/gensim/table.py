@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from w2v import WordVectors
 from w2v.formats import Record
 from w2v.gensim.saving import Saveable
+from w2v.vectors.export import gensim_counts
 
 Array = NDArray[Any]
 INTEGERS = (int, np.integer)
@@ -19,10 +20,16 @@ KEYS = (str, *INTEGERS)
 def unit(vectors: Array) -> Array:
     """Scale a vector, or each row, to length 1. Zero stays zero."""
     if vectors.ndim == 1:
-        return vectors / (sqrt(vectors.dot(vectors)) or 1.0)
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    lengths[lengths == 0] = 1
-    return vectors * (1 / lengths)[:, None]  # type: ignore[no-any-return]
+        return vectors * (1 / (sqrt(vectors.dot(vectors)) or 1.0))
+    return _divided(vectors, lengths_of(vectors))
+
+
+def lengths_of(rows: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
+
+
+def _divided(rows: Array, lengths: Array) -> Array:
+    return np.asarray(rows * (1 / (lengths + (lengths == 0)))[:, None])
 
 
 class Table(Saveable):
@@ -32,7 +39,7 @@ class Table(Saveable):
     until the matrix is lent, which is whenever ``vectors`` is read or set.
     """
 
-    _derived: ClassVar[tuple[str, ...]] = ("key_to_index", "norms", "_view", "_is_lent")
+    _derived: ClassVar[tuple[str, ...]] = ("norms", "_locked", "_view", "_is_lent")
 
     def __init__(
         self,
@@ -51,20 +58,31 @@ class Table(Saveable):
     def _set(self, matrix: Array) -> None:
         """Take a new matrix, or note that the old one has changed."""
         self._matrix = matrix
+        self._locked = np.asarray(matrix.data.toreadonly())  # no view of this can be made writable
         self._view: WordVectors | None = None
         self.norms: Array | None = None
 
     def _restore(self, record: Record) -> None:
-        self._is_lent = False
-        self._set(self._matrix)
-        self._index()
+        self.__setstate__({})
 
     def _index(self) -> None:
         self.key_to_index = dict(zip(self.index_to_key, range(len(self)), strict=True))
         self.key_to_index.pop(None, None)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_view": None}
+        """Leave out ``key_to_index``, unless it has been given more keys or fewer."""
+        state = {name: value for name, value in vars(self).items() if name not in Table._derived}
+        state["_is_lent"] = self._is_lent  # whoever holds the matrix may be copied along with it
+        if len(self.key_to_index) == len(self):
+            del state["key_to_index"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._is_lent = bool(state.get("_is_lent"))
+        self._set(self._matrix)
+        if "key_to_index" not in vars(self):
+            self._index()
 
     def __copy__(self) -> Any:
         self._is_lent, self._view, twin = True, None, object.__new__(type(self))
@@ -80,7 +98,7 @@ class Table(Saveable):
     @vectors.setter
     def vectors(self, matrix: Array) -> None:
         self._is_lent = True
-        self._set(matrix)
+        self._set(np.asanyarray(matrix))
 
     def _by_row(self) -> WordVectors:
         """Give the matrix as WordVectors whose keys are the row numbers."""
@@ -133,21 +151,22 @@ class Table(Saveable):
 
     def get_vector(self, key: Any, norm: bool = False) -> Array:
         row = self.key_to_index.get(key)
-        vector: Array = self._matrix[self.get_index(key) if row is None else row]
-        if norm:
-            return unit(vector)
-        vector.setflags(write=False)
-        return vector
+        vector: Array = self._locked[self.get_index(key) if row is None else row]
+        return unit(vector) if norm else vector
 
     word_vec = get_vector
 
     def get_normed_vectors(self) -> Array:
-        return unit(self._matrix)
+        if self.norms is None or self._is_lent:
+            self.norms = lengths_of(self._matrix)
+        return _divided(self._matrix, self.norms)
 
     def fill_norms(self, force: bool = False) -> None:
-        """Fill in ``norms``, for the caller: no query here depends on it."""
-        if self.norms is None or force:
-            self.norms = np.sqrt(np.einsum("ij,ij->i", self._matrix, self._matrix))
+        """Fill in ``norms``, for the caller. The queries see a write without it."""
+        if force:
+            self._set(self._matrix)
+        if self.norms is None:
+            self.norms = lengths_of(self._matrix)
 
     def unit_normalize_all(self) -> None:
         self._matrix[:] = unit(self._matrix)
@@ -222,12 +241,11 @@ class Table(Saveable):
         self._set(self._matrix[order])
         self._index()
 
-    def _counts(self) -> Array | None:
-        counts = self.expandos.get("count")
-        return None if counts is None else np.asarray(counts, np.int64)
-
     def _record(self) -> Record:
-        return Record(self.index_to_key, self._matrix, self._counts())
+        """A matrix of another type than float32 is then saved twice, and so loses no digit."""
+        return Record(
+            self.index_to_key, np.asanyarray(self._matrix, np.float32), gensim_counts(self)
+        )
 
 
 def grown(array: Array, n_rows: int) -> Array:

@@ -115,8 +115,10 @@ class Update:
         for rows in row_blocks(w_in):
             if self.has_output:
                 w_out[rows] = old.record.arrays["output"][rows]
-            old_input = old.matrix[rows] - self._old_weight * w_out[rows]
-            np.copyto(w_in[rows], old_input, where=trained[rows, None])
+            old_input = old.matrix[rows]
+            if self._old_weight:
+                old_input = old_input - self._old_weight * w_out[rows]
+            np.copyto(w_in[rows], old_input, where=trained[rows].all() or trained[rows, None])
         if self._estimates:
             tables.input[self._estimates[0]] = self._estimates[1]
         if ngrams := self._old_ngrams:  # a new word begins as its old n-grams describe it
@@ -143,7 +145,8 @@ class Update:
                 shares = 1 if self.has_output else self.mobility[: len(matrix), None][rows]
                 matrix[rows] += self._weight * shares * output[rows]
         # Splitting a sum and adding it up again would round.
-        np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
+        if self._unchanged.any():
+            np.copyto(matrix[: self._n_old], self._old.matrix, where=self._unchanged[:, None])
         return output
 
     def without_retired(self, record: Record) -> Record:

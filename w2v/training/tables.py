@@ -13,6 +13,15 @@ from w2v.training.kernels import _sampler, kernel
 CHECKED_AT_ONCE = 1 << 25  # bytes; fewer are read before a thread could start
 
 
+def widening(counts: Int64s, dim: int) -> Floats:
+    """Give the factors that scale up frequent words' untrained vectors, to a length of at most 0.7.
+
+    Tables near zero sit on a saddle, and leave it only slowly. A frequent word soon forgets
+    where it began, but a rare one would keep a larger start as noise.
+    """
+    return np.asarray(np.clip(np.sqrt(counts / 5), 1, 1.2 * dim**0.5), np.float32)
+
+
 class Tables:
     """``rows`` holds ``input`` (W_in) and then ``output`` (W_out), each row padded with zeros.
 
@@ -50,12 +59,7 @@ class Tables:
         self.input[:], self.output[:] = tables
 
     def widen(self, counts: Int64s) -> None:
-        """Scale up the untrained vectors of frequent words, to a length of at most 0.7.
-
-        Tables near zero sit on a saddle, and leave it only slowly. A frequent word soon forgets
-        where it began, but a rare one would keep a larger start as noise.
-        """
-        factors = np.clip(np.sqrt(counts / 5), 1, 1.2 * self.dim**0.5).astype(np.float32)
+        factors = widening(counts, self.dim)
         words = self.rows[: len(counts)]
         for rows in row_blocks(words):
             words[rows] *= factors[rows, None]

@@ -1,6 +1,7 @@
-"""The first layer of someone else's model: a matrix in the order of their vocabulary."""
+"""Exchange with other libraries: a matrix in the order of their vocabulary, and their counts."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -65,3 +66,14 @@ def _places(keys: list[Key], indices: list[int], rows: Int64s, padding: bool) ->
             raise ValueError(f"padding=True keeps row 0 for padding, but {key!r} is given that row")
         owners[index] = key
     return np.array(list(owners), np.int64)
+
+
+def gensim_counts(keyed: Any) -> Int64s | None:
+    """Give the counts of either library's ``KeyedVectors``, if they are those of a text.
+
+    gensim makes some up for a file that has none, and a script that cuts the keys may leave them.
+    """
+    counts, size = keyed.expandos.get("count"), len(keyed.index_to_key)
+    if counts is None or len(counts) != size or np.array_equal(counts, np.arange(size, 0, -1)):
+        return None
+    return np.asarray(counts, np.int64)

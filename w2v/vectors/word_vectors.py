@@ -27,6 +27,7 @@ from w2v.formats.deferred import Deferred
 from w2v.formats.ngrams import Ngrams
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
+from w2v.vectors.export import gensim_counts
 from w2v.vectors.rankings import (
     Exclude,
     Found,
@@ -112,10 +113,7 @@ class WordVectors(Mapping[Key, Floats]):
         keyed = getattr(keyed, "wv", keyed)
         if not hasattr(keyed, "index_to_key"):
             raise TypeError(f"from_gensim takes gensim 4's KeyedVectors, not {keyed!r:.60}")
-        counts = keyed.expandos.get("count")
-        if counts is not None and np.array_equal(counts, np.arange(len(counts), 0, -1)):
-            counts = None  # gensim makes these up for a file that has none
-        return cls(keyed.index_to_key, keyed.vectors, counts)
+        return cls(keyed.index_to_key, keyed.vectors, gensim_counts(keyed))
 
     def to_gensim(self) -> Any:
         """Copy the words, vectors and counts into gensim's own ``KeyedVectors``."""

@@ -10,7 +10,7 @@ import w2v
 from w2v.formats import StrPath
 from w2v.gensim import corpora
 from w2v.gensim.models.keyedvectors import KeyedVectors
-from w2v.gensim.models.word2vec import Word2Vec
+from w2v.gensim.models.word2vec import Word2Vec, overwritten
 from w2v.gensim.saving import require
 from w2v.gensim.table import INTEGERS, Array, unit
 
@@ -38,7 +38,7 @@ class Doc2Vec(Word2Vec):
 
     _derived = (*Word2Vec._derived, "_documents", "_embedder")
     _documents: Iterable[Any] = ()  # those in training
-    _embedder: w2v.WordVectors | None = None
+    _embedder: tuple[object, w2v.WordVectors] | None = None  # after the view of wv that it fits
     dm, dbow = False, True
 
     def __init__(
@@ -59,10 +59,7 @@ class Doc2Vec(Word2Vec):
         require(not dbow_words, "dbow_words=1", "without it, wv has trained vectors all the same")
         self.dv = KeyedVectors(vector_size)
         documents = list(documents) if isinstance(documents, Iterator) else documents
-        super().__init__(documents, corpus_file, vector_size, epochs=epochs, **keywords)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_documents": (), "_embedder": None}
+        super().__init__(documents, corpus_file, vector_size, epochs=epochs, sg=1, **keywords)
 
     def __getitem__(self, tag: Any) -> Array:
         """Give the vector of a tag or else of a word, or a matrix for several."""
@@ -80,10 +77,9 @@ class Doc2Vec(Word2Vec):
         shared = ("objective", "negative_num", "noise_exponent")
         return {name: usual[name] for name in shared} | {"mode": "doc2vec"}
 
-    def _sentences(self, iterable: Any, file: Any) -> tuple[object, Iterable[Any]]:
-        if file is None and iterable is not None and not (iterable is self._given and self._kept):
-            iterable = (document.words for document in iterable)
-        return super()._sentences(iterable, file)
+    def _sentences(self, iterable: Any, file: Any) -> Iterable[Any]:
+        words = None if iterable is None else (document.words for document in iterable)
+        return super()._sentences(words, file)
 
     def build_vocab(
         self, corpus_iterable: Any = None, corpus_file: Any = None, *more: Any, **keywords: Any
@@ -93,13 +89,18 @@ class Doc2Vec(Word2Vec):
         super().build_vocab(None if corpus_file else documents, corpus_file, *more, **keywords)
         if not (more[0] if more else keywords.get("update")):
             self.dv = KeyedVectors(self.vector_size)
-        self._embedder, self.corpus_count, tags = None, 0, dict[Any, None]()
+        self.corpus_count, tags = 0, dict[Any, None]()
         for document in documents:
             self.corpus_count += 1
             tags.update(dict.fromkeys(document.tags))
         last = max((tag for tag in tags if isinstance(tag, INTEGERS)), default=-1)
         keys = [*range(last + 1), *(tag for tag in tags if not isinstance(tag, INTEGERS))]
         self.dv._append([key for key in keys if key not in self.dv.key_to_index])
+
+    def reset_from(self, other_model: Any) -> None:
+        super().reset_from(other_model)
+        self.dv = KeyedVectors(self.vector_size)
+        self.dv._append(other_model.dv.index_to_key)
 
     def train(
         self, corpus_iterable: Any = None, corpus_file: Any = None, *more: Any, **keywords: Any
@@ -112,10 +113,10 @@ class Doc2Vec(Word2Vec):
         finally:
             self._documents = ()
 
-    def _adopt(self, vectors: w2v.WordVectors, loss_before: float) -> None:
+    def _adopt(self, vectors: w2v.WordVectors) -> None:
         """A tag that several documents share gets the direction of their sum."""
-        super()._adopt(vectors, loss_before)
-        self._embedder, dv, documents = None, self.dv, iter(self._documents)
+        super()._adopt(vectors)
+        dv, documents = self.dv, iter(self._documents)
         sums = np.zeros((len(dv) + 1, self.vector_size), np.float32)  # the last for unknown tags
         while batch := list(islice(documents, BATCH)):
             embedded = self._embed([document.words for document in batch])
@@ -126,12 +127,15 @@ class Doc2Vec(Word2Vec):
             else:
                 np.add.at(sums, rows, tagged)
         sums = sums[:-1]
-        dv._set(np.where(sums.any(axis=1, keepdims=True), unit(sums), dv._matrix))
+        renewed = sums.any(axis=1) & (dv._locks() != 0)
+        dv._set(overwritten(dv._matrix, np.where(renewed[:, None], unit(sums), dv._matrix)))
 
     def _embed(self, texts: list[Any]) -> Array:
-        if self._embedder is None:
-            self._embedder = w2v.WordVectors.from_record(self._record())
-        return self._embedder.embed(
+        view = self.wv._by_row()  # a new one after any change
+        if self._embedder is None or self._embedder[0] is not view:
+            record, shared = self._record(), self.wv._is_lent
+            self._embedder = view, w2v.WordVectors.from_record(record, shared=shared)
+        return self._embedder[1].embed(
             words if type(words) is list else list(words) for words in texts
         )
 

@@ -61,6 +61,11 @@ class FastTextKeyedVectors(KeyedVectors):
         ngrams = self._speller.record
         return replace(super()._record(), metadata=ngrams.metadata, extras=ngrams.extras)
 
+    def _locks(self) -> Array:
+        for name in ("vectors_vocab_lockf", "vectors_ngrams_lockf"):
+            require(np.all(np.equal(getattr(self, name, 1), 1)), name, "use vectors_lockf")
+        return super()._locks()
+
     def __contains__(self, key: object) -> bool:
         return (bool(self.bucket) and isinstance(key, str)) or super().__contains__(key)
 
@@ -115,8 +120,8 @@ class FastText(Word2Vec):
             composed = self.wv._speller.to_matrix(self.wv.index_to_key[n_old:], missing="zeros")
             np.copyto(self.wv._matrix[n_old:], composed, where=composed.any(axis=1, keepdims=True))
 
-    def _adopt(self, vectors: w2v.WordVectors, loss_before: float) -> None:
-        super()._adopt(vectors, loss_before)
+    def _adopt(self, vectors: w2v.WordVectors) -> None:
+        super()._adopt(vectors)
         self.wv._take_ngrams(vectors.record)
 
 
@@ -136,4 +141,8 @@ def load_facebook_model(path: StrPath, encoding: str = "utf-8") -> FastText:
 
 
 def save_facebook_model(model: FastText, path: StrPath) -> None:
-    formats.write(model._record(), path, format="fasttext")
+    record = model._record()
+    config = record.metadata.get("config", {}) | {"epochs": model.epochs}
+    config |= {"min_count": int(model.min_count), "subsample": model.sample or 0}
+    metadata = record.metadata | {"config": config}
+    formats.write(replace(record, metadata=metadata), path, format="fasttext")

@@ -103,6 +103,7 @@ class KeyedVectors(Queries):
         require(is_whole, "append= or total_vec=", "join the vectors first, with add_vectors")
         require(write_header or not binary, "binary files without a header", "write the header")
         keys, matrix, values = self.index_to_key, self._matrix, self.expandos.get(sort_attr)
+        values = values if values is not None and len(values) == len(keys) else None
         if values is None and fvocab is not None:
             raise ValueError(f"cannot write fvocab: the keys have no attribute {sort_attr!r}")
         if values is not None and (values[:-1] < values[1:]).any():

@@ -2,8 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,20 +23,23 @@ from w2v.gensim.models.keyedvectors import KeyedVectors
 from w2v.gensim.saving import Saveable, require
 from w2v.gensim.table import Array, grown
 from w2v.training.loop import NothingToTrain
+from w2v.training.tables import widening
 
 TrimRule = Callable[[Any, int, int], int | None]
+PEEKED = 100  # sentences, by which two passes over a corpus are compared
 RULE_DISCARD, RULE_KEEP = 1, 2  # any other answer of a trim rule leaves the word to min_count
 
 
 class Word2Vec(Saveable):
     """Takes gensim's keywords, and keeps each as an attribute that later training reads."""
 
-    _derived: ClassVar[tuple[str, ...]] = ("_kept",)
+    _derived: ClassVar[tuple[str, ...]] = ("_kept", "_given")
     _kept: tuple[object, Tokens] | None = None  # what build_vocab read, and how to know it again
     _given: object = None  # the constructor's corpus, while the constructor runs
     _output: Array | None = None
     _tree: Array | None = None
     callbacks: Iterable[Any] = ()
+    sorted_vocab, null_word = 1, 0
 
     def __init__(
         self,
@@ -69,6 +73,7 @@ class Word2Vec(Saveable):
     ) -> None:
         self.vector_size = self.layer1_size = int(vector_size)
         self.alpha, self.min_alpha, self.epochs = float(alpha), float(min_alpha), epochs
+        self.min_alpha_yet_reached = self.alpha
         self.window, self.shrink_windows, self.sample = int(window), bool(shrink_windows), sample
         self.sg, self.hs, self.negative = int(sg), int(hs), int(negative)
         self.ns_exponent, self.cbow_mean, self.compute_loss = ns_exponent, cbow_mean, compute_loss
@@ -108,9 +113,6 @@ class Word2Vec(Saveable):
         sizes = f"vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}"
         return f"{type(self).__name__}<{sizes}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": None, "_given": None}
-
     @property
     def syn1neg(self) -> Array:
         """The output table. With ``hs``, its rows are the inner nodes of a Huffman tree."""
@@ -142,15 +144,17 @@ class Word2Vec(Saveable):
             return record
         arrays = {"output": output} | ({} if self._tree is None else {"tree": self._tree})
         metadata = record.metadata | {"config": self._settings()}
-        return replace(record, arrays=arrays, metadata=metadata)
+        counts = np.asarray(self.wv.expandos["count"], np.int64)  # even if they look made up
+        return replace(record, counts=counts, arrays=arrays, metadata=metadata)
 
-    def _sentences(self, iterable: Any, file: Any) -> tuple[object, Iterable[Any]]:
-        """Give the corpus as ``w2v.tokens`` takes it, after something to know it again by."""
-        corpora.check_one(iterable, file)
-        if iterable is not None and iterable is self._given and self._kept:
-            return self._kept[0], ()
-        sentences = corpora.sentences_of(iterable, file)
-        return corpora.fingerprint(sentences), sentences
+    def _sentences(self, iterable: Any, file: Any) -> Iterable[Any]:
+        """Give the corpus as ``w2v.tokens`` takes it."""
+        return corpora.sentences_of(iterable, file)
+
+    def _mark(self, iterable: Any, file: Any) -> object:
+        """Give something to know a corpus again by, so that it need not be read twice, or None."""
+        is_given = iterable is not None and iterable is self._given
+        return "given" if is_given else corpora.fingerprint(iterable, file)
 
     def build_vocab(
         self,
@@ -164,14 +168,16 @@ class Word2Vec(Saveable):
     ) -> None:
         """Count the words, and give each that is frequent enough a random vector."""
         self.min_count = self.min_count if min_count is None else min_count
-        mark, sentences = self._sentences(corpus_iterable, corpus_file)
+        corpora.check_one(corpus_iterable, corpus_file)
+        mark = self._mark(corpus_iterable, corpus_file)
+        sentences = self._sentences(corpus_iterable, corpus_file)
         needs_all = update or keep_raw_vocab or trim_rule
         text = corpora.read(sentences, min_count=1 if needs_all else int(self.min_count))
         is_sized = isinstance(corpus_iterable, Sized)
         self.corpus_count = len(corpus_iterable) if is_sized else text.n_sentences
         self.corpus_total_words = text.n_tokens
         self._add_words(text.words, text.counts, keep_raw_vocab, trim_rule, update)
-        if isinstance(mark, list) or corpus_iterable is self._given:
+        if mark is not None:
             self._kept = mark, text
 
     def build_vocab_from_freq(
@@ -220,11 +226,12 @@ class Word2Vec(Saveable):
             self._start_rows(n_old)
 
     def _start_rows(self, n_old: int) -> None:
-        """Start the rows from ``n_old`` on: uniform in ±1 / size, with zeros for their outputs."""
+        """Start the rows from ``n_old`` on as ``w2v.train`` would, with zeros for the outputs."""
         new = self.wv._matrix[n_old:]
         np.random.default_rng([self._seed(), n_old]).random(out=new, dtype=np.float32)
         new -= 0.5
-        new *= 2 / self.vector_size
+        factors = widening(self.wv.expandos["count"][n_old:], self.vector_size)
+        new *= factors[:, None] * (2 / self.vector_size)
         if self._output is not None:  # the nodes of the old tree mean nothing in a new one
             self._output = grown(self._output[: 0 if self.hs else n_old], len(self.wv))
         self._tree = None
@@ -255,7 +262,8 @@ class Word2Vec(Saveable):
         callbacks: Iterable[Any] = (),
     ) -> tuple[int, int]:
         """Train the tables in place. Return how many words were known, and how many were read."""
-        mark, sentences = self._sentences(corpus_iterable, corpus_file)
+        corpora.check_one(corpus_iterable, corpus_file)
+        mark = self._kept and self._mark(corpus_iterable, corpus_file)
         kept, self._kept, self._given, wv = self._kept, None, None, self.wv
         if not len(wv):
             raise RuntimeError("there is no vocabulary: call build_vocab, or lower min_count")
@@ -269,32 +277,55 @@ class Word2Vec(Saveable):
         began, self.compute_loss, self.epochs = time.perf_counter(), compute_loss, epochs
         self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
         if kept and kept[0] == mark:
-            text, n_read = kept[1], kept[1].n_tokens
+            text, n_tokens = kept[1], kept[1].n_tokens
             if text.words != wv.index_to_key:
                 text = w2v.tokens(text, words=wv.index_to_key)
         else:
+            sentences = self._sentences(corpus_iterable, corpus_file)
             text = corpora.read(sentences, words=wv.index_to_key)
-            n_read = text.n_tokens
-        if not n_read:
+            n_tokens = text.n_tokens
+        if not n_tokens:
             warn("the corpus is empty, so nothing is trained; was it a generator, now used up?")
         self.running_training_loss, callbacks, done = 0.0, list(callbacks), 0
         self._call(callbacks, "on_train_begin")
         self._call(callbacks, "on_epoch_begin")
+        varies, n_known, n_read = epochs > 1 and self._varies(corpus_iterable), 0, 0
         while done < epochs:
-            done = self._run(text, done, epochs, callbacks)
+            if varies and done:
+                sentences = self._sentences(corpus_iterable, None)
+                n_tokens = (text := corpora.read(sentences, words=wv.index_to_key)).n_tokens
+            todo = range(done, done + 1 if varies else epochs)
+            done = self._run(text, todo, epochs, callbacks)
+            n_known += (done - todo.start) * int(text.counts.sum())
+            n_read += (done - todo.start) * n_tokens
         self.train_count += 1
         self.total_train_time += time.perf_counter() - began
         self._call(callbacks, "on_train_end")
-        return epochs * int(text.counts.sum()), epochs * n_read
+        return n_known, n_read
+
+    def _varies(self, corpus: Any) -> bool:
+        """Tell whether a corpus gives other text in each pass, and so must be read each epoch."""
+        if corpus is None or isinstance(corpus, Iterator | list | np.ndarray | LineSentence):
+            return False
+        passes = (self._sentences(corpus, None) for _ in range(2))
+        first, second = ([list(words) for words in islice(each, PEEKED)] for each in passes)
+        return first != second
 
     def _call(self, callbacks: list[Any], hook: str) -> None:
         for callback in callbacks:
             getattr(callback, hook)(self)
 
-    def _run(self, text: Tokens, done: int, epochs: int, callbacks: list[Any]) -> int:
-        """Train from epoch ``done`` on, until a callback makes a change. Return the next epoch."""
-        start, loss = self._record(), self.running_training_loss
-        first, last = self.alpha, self.min_alpha
+    def _rate(self, progress: float) -> float:
+        """As in gensim, the rate falls in a straight line, and is never below ``min_alpha``."""
+        first, last = max(self.alpha, self.min_alpha), self.min_alpha
+        if first <= 0:
+            raise ValueError(f"alpha has fallen to {first:g}, where training would undo itself")
+        return last + (first - last) * (1 - progress)
+
+    def _run(self, text: Tokens, todo: range, epochs: int, callbacks: list[Any]) -> int:
+        """Train some of the epochs, or fewer if a callback makes a change. Give the next one."""
+        start, loss, done = self._record(), 0.0, todo.start
+        settings = self._settings(), self.alpha, self.min_alpha, self.sample
         locks, share = self.wv._locks(), float(self.sample or 0)
         require(np.isin(locks, (0, 1)).all(), "vectors_lockf between 0 and 1", "use 0 or 1")
         if share >= 1 and start.counts is not None:  # gensim takes this for a count
@@ -304,14 +335,22 @@ class Word2Vec(Saveable):
         def next_epoch() -> None:
             nonlocal done
             done += 1
+            self.min_alpha_yet_reached = self._rate(done / epochs)
             self._call(callbacks, "on_epoch_end")
             self._call(callbacks if done < epochs else [], "on_epoch_begin")
 
+        def adopt(vectors: w2v.WordVectors) -> None:
+            """The loss is added bit by bit, since a callback may set the sum back to 0."""
+            nonlocal loss
+            self._adopt(vectors)
+            before, loss = loss, vectors.record.metadata["total_loss"]
+            self.running_training_loss += loss - before if self.compute_loss else 0
+
         def after_epoch(epoch: int, mean_loss: float, vectors: w2v.WordVectors) -> bool:
-            self._adopt(vectors, loss)
+            adopt(vectors)
             next_epoch()
             return not (
-                (self.alpha, self.min_alpha) == (first, last)
+                (self._settings(), self.alpha, self.min_alpha, self.sample) == settings
                 and np.array_equal(self.wv._locks(), locks)
                 and np.array_equal(self.wv._matrix, vectors.matrix)
                 and np.array_equal(self.syn1, vectors.record.arrays["output"])
@@ -324,31 +363,29 @@ class Word2Vec(Saveable):
                     start_from=w2v.WordVectors.from_record(start),
                     full_rate=True,
                     freeze=[start.keys[row] for row in np.flatnonzero(locks == 0).tolist()] or None,
-                    epochs=epochs - done,
-                    learning_rate=first + (last - first) * done / epochs,
-                    min_learning_rate=last,
+                    epochs=len(todo),
+                    learning_rate=self._rate(done / epochs),
+                    min_learning_rate=self._rate(todo.stop / epochs),
                     rand_seed=self._seed(done),
                     threads=min(self.workers, usable_cores()) if self.workers > 0 else None,
                     callback=after_epoch if callbacks else None,
                     progress=False,
                     **self._settings(),
                 )
-                if not callbacks:
-                    self._adopt(vectors, loss)
-                return done if callbacks else epochs
+                if callbacks:
+                    return done
+                adopt(vectors)
             except NothingToTrain:
                 pass  # one batch of a stream may well have no two known words together
-        while done < epochs:
+        while done < todo.stop:
             next_epoch()
         return done
 
-    def _adopt(self, vectors: w2v.WordVectors, loss_before: float) -> None:
+    def _adopt(self, vectors: w2v.WordVectors) -> None:
         record = vectors.record
-        self.wv._set(_overwritten(self.wv._matrix, vectors.matrix))
-        self._output = _overwritten(self.syn1, record.arrays["output"])
+        self.wv._set(overwritten(self.wv._matrix, vectors.matrix))
+        self._output = overwritten(self.syn1, record.arrays["output"])
         self._tree = record.arrays.get("tree")
-        if self.compute_loss:
-            self.running_training_loss = loss_before + record.metadata["total_loss"]
 
     def get_latest_training_loss(self) -> float:
         """Give the sum of the losses in this call of ``train`` so far, with ``compute_loss``."""
@@ -373,7 +410,7 @@ class Word2Vec(Saveable):
         require(False, "score", "WordVectors.predict_context gives the probabilities of words")
 
 
-def _overwritten(table: Array, values: Array) -> Array:
+def overwritten(table: Array, values: Array) -> Array:
     """Write in place, so that whoever holds the table sees it trained. A mapped file stays."""
     table = table if table.flags.writeable else np.empty(table.shape, table.dtype)
     table[:] = values
