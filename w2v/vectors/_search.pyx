@@ -1,4 +1,4 @@
-"""The small loops of a query: directions, exact cosines, and the means of texts.
+"""The small loops of a query: lookups, directions, exact cosines, and the means of texts.
 
 The callers check every shape and row number.
 """
@@ -24,6 +24,21 @@ def unit(const float[:, ::1] vectors):
 def cosine(const float[::1] x, const float[::1] y):
     """Return a value in [-1, 1], and 0 if either vector is zero."""
     return cosine_of(&x[0], dot(&x[0], &x[0], x.shape[0]), &y[0], x.shape[0])
+
+
+def look_up(dict rows, words):
+    """Return each word's row or -1, and the places and spellings of the unknown strings."""
+    result = np.empty(len(words), np.int64)
+    cdef int64_t[::1] out = result
+    cdef Py_ssize_t at
+    places, unknown = [], []
+    for at in range(out.shape[0]):
+        word = words[at]
+        out[at] = rows.get(word, -1)
+        if out[at] < 0 and isinstance(word, str):
+            places.append(at)
+            unknown.append(word)
+    return result, places, unknown
 
 
 def mean_rows(

@@ -132,7 +132,7 @@ def known_rows(vocabulary: Vocabulary, words: Iterable[Any], name: str) -> list[
         words = list(map(as_key, words))  # as w2v.sessions reads a table's column
         if odd := [word for word in words if not isinstance(word, KEY_TYPES)]:
             raise TypeError(f"{name} takes strings and integers, not {odd[0]!r:.60}")
-    found = map(vocabulary.match, words) if few else vocabulary.match_all(words)
+    found = map(vocabulary.match, words) if few else vocabulary.match_all(words).tolist()
     rows = [row for row in found if row is not None and row >= 0]
     if not rows:  # ids of the wrong type would never match, and so silently exclude nothing
         for word in words[: vocabulary.SCANS]:

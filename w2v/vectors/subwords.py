@@ -35,7 +35,7 @@ def word_vectors(
     The table is the model's own matrix, unless there are n-grams.
     """
     if not vocabulary.ngrams:
-        return search.matrix, np.array(vocabulary.match_all(words), np.int64)
+        return search.matrix, vocabulary.match_all(words)
     rows = vocabulary.find_all(words)
     is_unseen = rows < 0
     if set(map(type, words)) != {str}:

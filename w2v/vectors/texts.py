@@ -20,7 +20,8 @@ Text = str | Iterable[Key]
 """A string to be split, or its words."""
 
 BATCH = 1 << 10  # the most texts that are split at once
-BATCH_LENGTH = 1 << 20  # in characters or words, past which a batch takes no more texts
+# In characters or words, past which a batch takes no more texts. So few words stay in the cache.
+BATCH_LENGTH = 1 << 16
 
 
 def texts_to_embed(given: Any, config: Mapping[str, Any], **reading: object) -> Iterable[Text]:

@@ -5,7 +5,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from w2v._checks import HOW_TO_CONVERT, is_frame, whole_number
 from w2v.data.rules import TextRules
 from w2v.formats.keys import containing
 from w2v.formats.ngrams import Ngrams
+from w2v.vectors import _search
 from w2v.vectors.search import Candidates
 
 Item = TypeVar("Item")
@@ -125,7 +126,7 @@ class Vocabulary:
         """``find`` many keys, with -1 for each that is unknown."""
         if not self.hashed and len(keys) <= self.SCANS:
             return np.array([-1 if (r := self.find(key)) is None else r for key in keys], np.int64)
-        return np.fromiter(map(self.rows.get, keys, repeat(-1)), np.int64, len(keys))
+        return _search.look_up(self.rows, keys)[0]
 
     def normalise(self, word: str) -> str:
         return word if self.rules is None else self.rules.normalise(word)
@@ -137,14 +138,12 @@ class Vocabulary:
             return self.find(self.rules.normalise(word))
         return row
 
-    def match_all(self, words: Sequence[Key]) -> list[int]:
+    def match_all(self, words: Sequence[Key]) -> Int64s:
         """``match`` many words, with -1 for each that is unknown."""
-        rows = list(map(self.rows.get, words, repeat(-1)))
-        if self.rules is None or -1 not in rows:
-            return rows
-        unknown = {word for word, row in zip(words, rows, strict=True) if row < 0}
-        second = {word: row for word in unknown if (row := self.match(word)) is not None}
-        return list(map(second.get, words, rows)) if second else rows
+        rows, places, unknown = _search.look_up(self.rows, words)
+        if unknown and self.rules and (forms := self.rules.normalise_all(unknown)) != unknown:
+            rows[places] = self.find_all(forms)
+        return rows
 
     def row(self, word: object) -> int:
         """``match`` a word that must be known."""
@@ -174,7 +173,7 @@ class Vocabulary:
     def _listed(self, within: Iterable[Key], skip_unknown: bool) -> Int64s:
         words = list(many(within, "within"))
         is_long = skip_unknown or len(words) > self.SCANS
-        rows = self.match_all(words) if is_long else list(map(self.row, words))
+        rows = self.match_all(words).tolist() if is_long else list(map(self.row, words))
         if -1 in rows and (not skip_unknown or max(rows) < 0):
             raise UnknownWordError(words[rows.index(-1)], self)
         return np.sort(np.fromiter(set(rows) - {-1}, np.int64))
