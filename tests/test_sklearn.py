@@ -40,6 +40,12 @@ def test_the_estimator_checks():
         getattr(estimator_checks, f"check_{name}")("EmbeddingVectorizer", EmbeddingVectorizer())
 
 
+def test_it_decodes_the_bytes_that_load_files_gives(stories):
+    texts, _ = stories(20, prefix="é")
+    rows = EmbeddingVectorizer(**SMALL).fit_transform([text.encode() for text in texts])
+    assert np.array_equal(rows, EmbeddingVectorizer(**SMALL).fit_transform(texts))
+
+
 def test_it_gives_the_rows_of_train_and_embed(stories):
     texts, _ = stories(100)
     vectorizer = EmbeddingVectorizer(**SMALL)

@@ -97,4 +97,6 @@ def _texts(X: Any) -> Any:
         return np.asarray(X)[:, 0]
     if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OUT":
         return X[:, 0]
+    if isinstance(X, list) and X and isinstance(X[0], bytes):  # as sklearn's load_files gives them
+        return [text.decode() for text in X]
     return X

@@ -116,6 +116,8 @@ def test_mistakes_are_named(log, model):
         model.recommend(["23"])
     with pytest.raises(TypeError, match="a history must be a list"):
         model.recommend_batch([23, 24])
+    with pytest.raises(TypeError, match=r"of a dict, pass its values\(\)"):
+        model.recommend_batch({(23, 24): [10]})
     with pytest.raises(ValueError, match="recency"):
         model.recommend([23], recency=-1)
     tree = trained(log, objective="hierarchical-softmax", epochs=1)

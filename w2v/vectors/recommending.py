@@ -9,7 +9,7 @@ Naive Bayes would take the number of items as the confidence. The items of one h
 tell the same thing, so here it grows more slowly. docs/performance.md has the measurements.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -79,6 +79,8 @@ class Recommender:
         if recency is None:
             recency = RECENCY if self._is_ordered else 0
         recency = real_number("recency", recency, 0, 100, -np.inf)
+        if isinstance(histories, Mapping):  # its keys would be taken for the histories
+            raise TypeError("histories must be a list; of a dict, pass its values()")
         seen = [
             known_rows(self._vocabulary, history, "a history")
             for history in many(histories, "histories")
