@@ -84,7 +84,7 @@ def test_calls_agree_with_gensim(theirs, call, small, monkeypatch):
         (lambda wv: wv.get_mean_vector(["x"], ignore_missing=False), KeyError),
         (lambda wv: wv.n_similarity([], ["w1"]), ZeroDivisionError),
         (lambda wv: wv.add_vectors(["x"], [[1, 2]]), ValueError),
-        (lambda wv: wv["w1"].fill(0), ValueError),
+        (lambda wv: np.copyto(wv["w1"], 0), ValueError),
     ],
 )
 def test_errors_agree_with_gensim(theirs, call, error):
