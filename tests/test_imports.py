@@ -80,6 +80,12 @@ def test_each_layer_uses_only_those_below(graph):
     assert upward == []
 
 
+def test_front_ends_train_only_through_the_public_api(graph):
+    for module, others in graph.items():
+        if part_of(module) in ("cli", "gensim", "sklearn"):
+            assert not {"api", "training"} & set(map(part_of, others)), module
+
+
 def modules_after(code):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules, file=sys.stderr)"]
     return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())

@@ -17,6 +17,10 @@ _BLOCKS_HELD = 64
 _SMALL_WINDOW = 32  # not worth a pass over the corpus to shorten
 
 
+class NothingToTrain(ValueError):
+    """No word of the corpus had a context."""
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Text as row numbers.

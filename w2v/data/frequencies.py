@@ -1,8 +1,8 @@
-"""What word2vec makes of the words' counts: how often each is kept, and drawn as noise."""
+"""What word2vec makes of the words' counts: noise, subsampling and the first vectors' size."""
 
 import numpy as np
 
-from w2v._arrays import Doubles, Int64s
+from w2v._arrays import Doubles, Floats, Int64s
 
 
 def noise_weights(counts: Int64s, exponent: float) -> Doubles:
@@ -18,3 +18,12 @@ def keep_probabilities(counts: Int64s, subsample: float) -> Doubles:
     """A word with share f of the text is kept with probability sqrt(t / f) + t / f."""
     ratio = subsample * counts.sum() / np.maximum(counts, 1) if subsample else np.ones(len(counts))
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1))
+
+
+def widening(counts: Int64s, dim: int) -> Floats:
+    """Give the factors that scale up frequent words' untrained vectors, to a length of at most 0.7.
+
+    Tables near zero sit on a saddle, and leave it only slowly. A frequent word soon forgets
+    where it began, but a rare one would keep a larger start as noise.
+    """
+    return np.asarray(np.clip(np.sqrt(counts / 5), 1, 1.2 * dim**0.5), np.float32)

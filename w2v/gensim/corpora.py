@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import w2v
+from w2v._arrays import peek
 from w2v._streams import open_stream
 from w2v._warnings import warn
 from w2v.data._lexicon import checksum
@@ -87,12 +88,11 @@ def sentences_of(iterable: Any, file: Any) -> Iterable[Any]:
     """Give a list of paths, or else an iterator of sentences."""
     if (paths := _paths(iterable, file)) is not None:
         return paths
-    rest = iter(iterable)
-    first = list(islice(rest, 1))
+    first, sentences = peek(iter(iterable))
     if first and isinstance(first[0], str):
         warn("each sentence should be a list of words; of a string, the letters count as words")
-        return map(list, chain(first, rest))
-    return chain(first, rest)
+        return map(list, sentences)
+    return sentences
 
 
 def read(sentences: Iterable[Any], **keywords: Any) -> Tokens:

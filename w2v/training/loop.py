@@ -44,10 +44,6 @@ class DivergenceError(ValueError):
     """Training blew up: its vectors are of no use."""
 
 
-class NothingToTrain(ValueError):
-    """No word of the corpus had a context."""
-
-
 @dataclass(frozen=True)
 class TrainStats:
     """What one call of ``train`` did."""

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v._warnings import warn
-from w2v.data.corpus import Corpus
+from w2v.data.corpus import Corpus, NothingToTrain
 from w2v.data.rules import TextRules
 from w2v.training.averaging import AveragedUpdate
 from w2v.training.continuing import Update
-from w2v.training.loop import Engine, NothingToTrain, Position, run_epochs
+from w2v.training.loop import Engine, Position, run_epochs
 from w2v.training.plan import Plan
 from w2v.training.result import Result
 from w2v.training.subsampling import warn_if_little_is_kept

@@ -8,18 +8,10 @@ from w2v._arrays import Floats, Int64s, row_blocks
 from w2v._checks import INT32_MAX, whole_number
 from w2v._machine import parallel_map, require_memory
 from w2v._simd.memory import CACHE_LINE, aligned_zeros
+from w2v.data.frequencies import widening
 from w2v.training.kernels import _sampler, kernel
 
 CHECKED_AT_ONCE = 1 << 25  # bytes; fewer are read before a thread could start
-
-
-def widening(counts: Int64s, dim: int) -> Floats:
-    """Give the factors that scale up frequent words' untrained vectors, to a length of at most 0.7.
-
-    Tables near zero sit on a saddle, and leave it only slowly. A frequent word soon forgets
-    where it began, but a rare one would keep a larger start as noise.
-    """
-    return np.asarray(np.clip(np.sqrt(counts / 5), 1, 1.2 * dim**0.5), np.float32)
 
 
 class Tables:

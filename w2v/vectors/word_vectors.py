@@ -27,7 +27,6 @@ from w2v.formats.deferred import Deferred
 from w2v.formats.ngrams import Ngrams
 from w2v.vectors import _search
 from w2v.vectors.context import stored_probabilities
-from w2v.vectors.export import gensim_counts
 from w2v.vectors.rankings import (
     Exclude,
     Found,
@@ -110,6 +109,8 @@ class WordVectors(Mapping[Key, Floats]):
     @classmethod
     def from_gensim(cls, keyed: Any) -> WordVectors:
         """Copy the words, vectors and counts of gensim's ``KeyedVectors``, or a model's ``wv``."""
+        from w2v.vectors.export import gensim_counts
+
         keyed = getattr(keyed, "wv", keyed)
         if not hasattr(keyed, "index_to_key"):
             raise TypeError(f"from_gensim takes gensim 4's KeyedVectors, not {keyed!r:.60}")

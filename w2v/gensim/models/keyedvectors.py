@@ -23,9 +23,9 @@ class KeyedVectors(Queries):
     @classmethod
     def _from_record(cls, record: Record) -> Any:
         if cls is KeyedVectors and "subwords" in record.metadata:
-            return cls._classes["w2v.gensim.models.fasttext.FastTextKeyedVectors"]._from_record(
-                record
-            )
+            # The subclass imports this module, so it is found by its name, as in a saved file.
+            subclass = cls._classes["w2v.gensim.models.fasttext.FastTextKeyedVectors"]
+            return subclass._from_record(record)
         keyed = cls(record.matrix.shape[1])
         keyed._fill(record)
         return keyed

@@ -13,6 +13,8 @@ import w2v
 from w2v._gensim_names import FROM_GENSIM
 from w2v._machine import usable_cores
 from w2v._warnings import warn
+from w2v.data.corpus import NothingToTrain
+from w2v.data.frequencies import widening
 from w2v.data.tokens import Tokens
 from w2v.formats import Record
 from w2v.gensim import corpora
@@ -22,8 +24,6 @@ from w2v.gensim.corpora import Text8Corpus as Text8Corpus
 from w2v.gensim.models.keyedvectors import KeyedVectors
 from w2v.gensim.saving import Saveable, require
 from w2v.gensim.table import Array, grown
-from w2v.training.loop import NothingToTrain
-from w2v.training.tables import widening
 
 TrimRule = Callable[[Any, int, int], int | None]
 PEEKED = 100  # sentences, by which two passes over a corpus are compared
@@ -205,12 +205,11 @@ class Word2Vec(Saveable):
             if most and most < len(words):
                 least = max(least, int(counts[int(most)]) + 1)
         self.effective_min_count, is_kept = least, counts >= least
-        for at, word in enumerate(words if rule else ()):
-            if rule and (verdict := rule(word, int(counts[at]), least)) in (
-                RULE_DISCARD,
-                RULE_KEEP,
-            ):
-                is_kept[at] = verdict == RULE_KEEP
+        if rule:
+            for at, word in enumerate(words):
+                verdict = rule(word, int(counts[at]), least)
+                if verdict in (RULE_DISCARD, RULE_KEEP):
+                    is_kept[at] = verdict == RULE_KEEP
         if update:  # a known word's count grows, however rare it is here
             is_kept |= np.array([word in wv.key_to_index for word in words], bool)
         if not is_kept.all():
