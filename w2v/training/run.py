@@ -38,7 +38,8 @@ class Run:
             kind = AveragedUpdate if plan.averages else Update
             update = kind(plan.start, corpus, settings, method.predicts, team.add_up)
             lonely &= ~update.trained
-            self._sampled = replace(corpus, counts=update.counts, noise=update.noise)
+            noise = corpus.noise if update.noise is None else update.noise
+            self._sampled = replace(corpus, counts=update.counts, noise=noise)
         warn_if_little_is_kept(corpus.counts, self._sampled.counts, plan.given.subsample or 0)
         engine = method.engine(self._sampled, team.reseeded(settings), update, team.size)
         if update:

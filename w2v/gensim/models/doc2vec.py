@@ -9,8 +9,9 @@ import numpy as np
 import w2v
 from w2v.formats import StrPath
 from w2v.gensim import corpora
+from w2v.gensim.excerpt import Excerpt
 from w2v.gensim.models.keyedvectors import KeyedVectors
-from w2v.gensim.models.word2vec import Word2Vec, overwritten
+from w2v.gensim.models.word2vec import Word2Vec, writable
 from w2v.gensim.saving import require
 from w2v.gensim.table import INTEGERS, Array, unit
 
@@ -77,6 +78,9 @@ class Doc2Vec(Word2Vec):
         shared = ("objective", "negative_num", "noise_exponent")
         return {name: usual[name] for name in shared} | {"mode": "doc2vec"}
 
+    def _trains_locally(self) -> bool:
+        return False  # every word's vector has the mean of all taken off
+
     def _sentences(self, iterable: Any, file: Any) -> Iterable[Any]:
         words = None if iterable is None else (document.words for document in iterable)
         return super()._sentences(words, file)
@@ -113,9 +117,9 @@ class Doc2Vec(Word2Vec):
         finally:
             self._documents = ()
 
-    def _adopt(self, vectors: w2v.WordVectors) -> None:
+    def _adopt(self, vectors: w2v.WordVectors, part: Excerpt | None) -> None:
         """A tag that several documents share gets the direction of their sum."""
-        super()._adopt(vectors)
+        super()._adopt(vectors, part)
         dv, documents = self.dv, iter(self._documents)
         sums = np.zeros((len(dv) + 1, self.vector_size), np.float32)  # the last for unknown tags
         while batch := list(islice(documents, BATCH)):
@@ -128,7 +132,8 @@ class Doc2Vec(Word2Vec):
                 np.add.at(sums, rows, tagged)
         sums = sums[:-1]
         renewed = sums.any(axis=1) & (dv._locks() != 0)
-        dv._set(overwritten(dv._matrix, np.where(renewed[:, None], unit(sums), dv._matrix)))
+        dv._set(writable(dv._matrix))
+        np.copyto(dv._matrix, unit(sums), where=renewed[:, None])
 
     def _embed(self, texts: list[Any]) -> Array:
         view = self.wv._by_row()  # a new one after any change

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 import w2v
 from w2v import formats
 from w2v.formats import Record, StrPath
+from w2v.gensim.excerpt import Excerpt
 from w2v.gensim.models.keyedvectors import KeyedVectors
 from w2v.gensim.models.word2vec import Word2Vec
 from w2v.gensim.saving import require
@@ -113,6 +114,9 @@ class FastText(Word2Vec):
         lengths = [max(self.wv.min_n, 1), self.wv.max_n]
         return super()._settings() | ({"subwords": lengths} if self.wv.bucket else {})
 
+    def _trains_locally(self) -> bool:
+        return not self.wv.bucket  # through its n-grams, a word moves many others
+
     def _start_rows(self, n_old: int) -> None:
         """A new word begins as its old n-grams describe it."""
         super()._start_rows(n_old)
@@ -120,8 +124,8 @@ class FastText(Word2Vec):
             composed = self.wv._speller.to_matrix(self.wv.index_to_key[n_old:], missing="zeros")
             np.copyto(self.wv._matrix[n_old:], composed, where=composed.any(axis=1, keepdims=True))
 
-    def _adopt(self, vectors: w2v.WordVectors) -> None:
-        super()._adopt(vectors)
+    def _adopt(self, vectors: w2v.WordVectors, part: Excerpt | None) -> None:
+        super()._adopt(vectors, part)
         self.wv._take_ngrams(vectors.record)
 
 

@@ -131,10 +131,10 @@ class KeyedVectors(Queries):
         other = KeyedVectors.load_word2vec_format(fname, None, binary, encoding, unicode_errors)
         shared = [key for key in self.key_to_index if key in other.key_to_index]
         self.add_vectors(shared, other[shared], replace=True)
-        self.vectors_lockf = self._locks()
+        self.vectors_lockf = np.broadcast_to(self._locks(), len(self)).copy()
         self.vectors_lockf[[self.key_to_index[key] for key in shared]] = lockf
 
     def _locks(self) -> Array:
-        """Give ``vectors_lockf`` for each row. Rows that were added after it are free."""
+        """Give ``vectors_lockf`` as one entry, or one for each row. Rows added later are free."""
         locks = np.array(getattr(self, "vectors_lockf", [1]), np.float32)
-        return locks.repeat(len(self)) if len(locks) == 1 else 1 - grown(1 - locks, len(self))
+        return locks if len(locks) in (1, len(self)) else 1 - grown(1 - locks, len(self))

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,23 +21,27 @@ from w2v.gensim import corpora
 from w2v.gensim.corpora import LineSentence as LineSentence
 from w2v.gensim.corpora import PathLineSentences as PathLineSentences
 from w2v.gensim.corpora import Text8Corpus as Text8Corpus
+from w2v.gensim.excerpt import Excerpt, Noise, along_paths
 from w2v.gensim.models.keyedvectors import KeyedVectors
 from w2v.gensim.saving import Saveable, require
 from w2v.gensim.table import Array, grown
 
 TrimRule = Callable[[Any, int, int], int | None]
+ALL = slice(None)
 PEEKED = 100  # sentences, by which two passes over a corpus are compared
+LEAST_NOISE = 64  # words that an epoch draws, however short its text
 RULE_DISCARD, RULE_KEEP = 1, 2  # any other answer of a trim rule leaves the word to min_count
 
 
 class Word2Vec(Saveable):
     """Takes gensim's keywords, and keeps each as an attribute that later training reads."""
 
-    _derived: ClassVar[tuple[str, ...]] = ("_kept", "_given")
+    _derived: ClassVar[tuple[str, ...]] = ("_kept", "_given", "_noise")
     _kept: tuple[object, Tokens] | None = None  # what build_vocab read, and how to know it again
     _given: object = None  # the constructor's corpus, while the constructor runs
     _output: Array | None = None
     _tree: Array | None = None
+    _noise: Noise | None = None
     callbacks: Iterable[Any] = ()
     sorted_vocab, null_word = 1, 0
 
@@ -138,14 +142,47 @@ class Word2Vec(Saveable):
             "table": "input",
         }
 
-    def _record(self) -> Record:
-        record, output = self.wv._record(), self._output
-        if output is None or output.shape != record.matrix.shape:
-            return record
-        arrays = {"output": output} | ({} if self._tree is None else {"tree": self._tree})
+    def _has_output(self) -> bool:
+        return self._output is not None and self._output.shape == self.wv._matrix.shape
+
+    def _counts(self) -> Array:
+        return np.asarray(self.wv.expandos["count"], np.int64)  # even if they look made up
+
+    def _record(self, part: Excerpt | None = None) -> Record:
+        if not self._has_output():
+            return self.wv._record()
+        wv, counts, output, tree = self.wv, self._counts(), self.syn1, self._tree
+        if part:
+            keys = [wv.index_to_key[row] for row in part.rows.tolist()]
+            record = Record(keys, np.asarray(wv._matrix.take(part.rows, 0), np.float32))
+            counts, output, tree = counts[part.rows], output.take(part.outputs, 0), part.tree
+        else:
+            record = wv._record()
+        arrays = {"output": output} | ({} if tree is None else {"tree": tree})
         metadata = record.metadata | {"config": self._settings()}
-        counts = np.asarray(self.wv.expandos["count"], np.int64)  # even if they look made up
         return replace(record, counts=counts, arrays=arrays, metadata=metadata)
+
+    def _trains_locally(self) -> bool:
+        """Tell whether a text changes only the rows of its own words and of their targets."""
+        return True
+
+    def _excerpt(self, text: Tokens, n_tokens: int, todo: range) -> Excerpt | None:
+        """Choose the rows that a short text can change. A longer one gets the whole model."""
+        # A word brings one new noise word, or several if its window is wide.
+        n_draws = len(todo) * (n_tokens + LEAST_NOISE) * (1 + self.window // 8)
+        has_tree = self._tree is not None
+        if n_draws > len(self.wv) or not self._trains_locally() or has_tree != bool(self.hs):
+            return None
+        known = self.wv.key_to_index
+        met = compress(text.words, text.counts.tolist())
+        words = np.array(sorted({known[word] for word in met if word in known}), np.intp)
+        if not len(words):
+            return Excerpt(words, words)
+        if self._tree is not None:
+            return along_paths(self._tree, words)
+        if not (self._noise and self._noise.fits(self._counts(), self.ns_exponent)):
+            self._noise = Noise(self._counts(), self.ns_exponent)
+        return self._noise.excerpt(words, n_draws, self._seed(todo.start))
 
     def _sentences(self, iterable: Any, file: Any) -> Iterable[Any]:
         """Give the corpus as ``w2v.tokens`` takes it."""
@@ -269,21 +306,17 @@ class Word2Vec(Saveable):
         if epochs is None or epochs < 1 or (total_examples is None and total_words is None):
             raise ValueError("train needs epochs, and either total_examples or total_words")
         require(
-            "output" in self._record().arrays,
+            self._has_output(),
             "training for vectors without their output table",
             "use w2v.train(corpus, start_from=...), which protects them",
         )
         began, self.compute_loss, self.epochs = time.perf_counter(), compute_loss, epochs
         self.alpha, self.min_alpha = start_alpha or self.alpha, end_alpha or self.min_alpha
         if kept and kept[0] == mark:
-            text, n_tokens = kept[1], kept[1].n_tokens
-            if text.words != wv.index_to_key:
-                text = w2v.tokens(text, words=wv.index_to_key)
+            text, kept = kept[1], None
         else:
-            sentences = self._sentences(corpus_iterable, corpus_file)
-            text = corpora.read(sentences, words=wv.index_to_key)
-            n_tokens = text.n_tokens
-        if not n_tokens:
+            text = corpora.read(self._sentences(corpus_iterable, corpus_file))
+        if not (n_tokens := text.n_tokens):
             warn("the corpus is empty, so nothing is trained; was it a generator, now used up?")
         self.running_training_loss, callbacks, done = 0.0, list(callbacks), 0
         self._call(callbacks, "on_train_begin")
@@ -292,9 +325,12 @@ class Word2Vec(Saveable):
         while done < epochs:
             if varies and done:
                 sentences = self._sentences(corpus_iterable, None)
-                n_tokens = (text := corpora.read(sentences, words=wv.index_to_key)).n_tokens
+                n_tokens = (text := corpora.read(sentences)).n_tokens
             todo = range(done, done + 1 if varies else epochs)
-            done = self._run(text, todo, epochs, callbacks)
+            start = self._record(part := self._excerpt(text, n_tokens, todo))
+            if text.words != start.keys:
+                text = w2v.tokens(text, words=start.keys)
+            done = self._run(text, start, part, todo, epochs, callbacks)
             n_known += (done - todo.start) * int(text.counts.sum())
             n_read += (done - todo.start) * n_tokens
         self.train_count += 1
@@ -321,15 +357,23 @@ class Word2Vec(Saveable):
             raise ValueError(f"alpha has fallen to {first:g}, where training would undo itself")
         return last + (first - last) * (1 - progress)
 
-    def _run(self, text: Tokens, todo: range, epochs: int, callbacks: list[Any]) -> int:
+    def _run(
+        self,
+        text: Tokens,
+        start: Record,
+        part: Excerpt | None,
+        todo: range,
+        epochs: int,
+        callbacks: list[Any],
+    ) -> int:
         """Train some of the epochs, or fewer if a callback makes a change. Give the next one."""
-        start, loss, done = self._record(), 0.0, todo.start
+        loss, done, n_words = 0.0, todo.start, len(self.wv)
+        rows, outputs = (part.rows, part.outputs) if part else (ALL, ALL)
         settings = self._settings(), self.alpha, self.min_alpha, self.sample
-        locks, share = self.wv._locks(), float(self.sample or 0)
-        require(np.isin(locks, (0, 1)).all(), "vectors_lockf between 0 and 1", "use 0 or 1")
-        if share >= 1 and start.counts is not None:  # gensim takes this for a count
-            share = min(share * (3 + 5**0.5) / 2 / start.counts.sum(), 1)
-        text.defaults = {"subsample": share}  # as a default, it draws no warning on a toy corpus
+        is_free = self._free_rows()[rows]
+        # As a default, this draws no warning on a toy corpus.
+        text.defaults = {"subsample": self._subsample(rows)}
+        text.corpus = replace(text.corpus, noise=part.noise if part else None)
 
         def next_epoch() -> None:
             nonlocal done
@@ -341,7 +385,7 @@ class Word2Vec(Saveable):
         def adopt(vectors: w2v.WordVectors) -> None:
             """The loss is added bit by bit, since a callback may set the sum back to 0."""
             nonlocal loss
-            self._adopt(vectors)
+            self._adopt(vectors, part)
             before, loss = loss, vectors.record.metadata["total_loss"]
             self.running_training_loss += loss - before if self.compute_loss else 0
 
@@ -350,9 +394,10 @@ class Word2Vec(Saveable):
             next_epoch()
             return not (
                 (self._settings(), self.alpha, self.min_alpha, self.sample) == settings
-                and np.array_equal(self.wv._locks(), locks)
-                and np.array_equal(self.wv._matrix, vectors.matrix)
-                and np.array_equal(self.syn1, vectors.record.arrays["output"])
+                and len(self.wv) == n_words
+                and np.array_equal(self._free_rows()[rows], is_free)
+                and np.array_equal(self.wv._matrix[rows], vectors.matrix)
+                and np.array_equal(self.syn1[outputs], vectors.record.arrays["output"])
             )
 
         if text.counts.any():
@@ -361,7 +406,7 @@ class Word2Vec(Saveable):
                     text,
                     start_from=w2v.WordVectors.from_record(start),
                     full_rate=True,
-                    freeze=[start.keys[row] for row in np.flatnonzero(locks == 0).tolist()] or None,
+                    freeze=[start.keys[row] for row in np.flatnonzero(~is_free).tolist()] or None,
                     epochs=len(todo),
                     learning_rate=self._rate(done / epochs),
                     min_learning_rate=self._rate(todo.stop / epochs),
@@ -380,11 +425,26 @@ class Word2Vec(Saveable):
             next_epoch()
         return done
 
-    def _adopt(self, vectors: w2v.WordVectors) -> None:
-        record = vectors.record
-        self.wv._set(overwritten(self.wv._matrix, vectors.matrix))
-        self._output = overwritten(self.syn1, record.arrays["output"])
-        self._tree = record.arrays.get("tree")
+    def _free_rows(self) -> Array:
+        locks = self.wv._locks()
+        is_binary = np.array_equal(locks, is_free := locks == 1)
+        require(is_binary, "vectors_lockf between 0 and 1", "use 0 or 1")
+        return np.broadcast_to(is_free, len(self.wv))
+
+    def _subsample(self, rows: Array | slice) -> float:
+        """Give ``sample`` as a share of these rows' counts, so that it thins out the same words."""
+        counts, sample = self._counts(), float(self.sample or 0)
+        # From 1 on, gensim takes it for a count.
+        threshold = sample * ((3 + 5**0.5) / 2 if sample >= 1 else int(counts.sum()))
+        return min(threshold / max(int(counts[rows].sum()), 1), 1)
+
+    def _adopt(self, vectors: w2v.WordVectors, part: Excerpt | None) -> None:
+        """Write in place, so that whoever holds a table sees it trained."""
+        record, self._output = vectors.record, writable(self.syn1)
+        self.wv._set(writable(self.wv._matrix))  # first, so that Ctrl-C leaves no stale measures
+        self.wv._matrix[part.rows if part else ALL] = record.matrix
+        self._output[part.outputs if part else ALL] = record.arrays["output"]
+        self._tree = self._tree if part else record.arrays.get("tree")
 
     def get_latest_training_loss(self) -> float:
         """Give the sum of the losses in this call of ``train`` so far, with ``compute_loss``."""
@@ -409,8 +469,6 @@ class Word2Vec(Saveable):
         require(False, "score", "WordVectors.predict_context gives the probabilities of words")
 
 
-def overwritten(table: Array, values: Array) -> Array:
-    """Write in place, so that whoever holds the table sees it trained. A mapped file stays."""
-    table = table if table.flags.writeable else np.empty(table.shape, table.dtype)
-    table[:] = values
-    return table
+def writable(table: Array) -> Array:
+    """Give the table itself, or a copy if it is a mapped file."""
+    return table if table.flags.writeable else np.array(table)
