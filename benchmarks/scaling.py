@@ -62,10 +62,10 @@ def measure(label: str, kind: str, size: int, args: argparse.Namespace) -> None:
         time.sleep(0.01)
     if child.exitcode:
         raise SystemExit(f"{label} failed")
-    n_words, vocab_size, taken = results.get()
+    n_tokens, vocab_size, taken = results.get()
     print(
-        f"| {label} | {n_words:,} | {vocab_size:,} | {taken:.2f} s "
-        f"| {1e9 * taken / n_words:.1f} ns | {peak * 1024 / 1e6:,.0f} MB |",
+        f"| {label} | {n_tokens:,} | {vocab_size:,} | {taken:.2f} s "
+        f"| {1e9 * taken / n_tokens:.1f} ns | {peak * 1024 / 1e6:,.0f} MB |",
         flush=True,
     )
 

@@ -35,8 +35,8 @@ KEYWORDS = {
 }
 
 
-def first_words(lines: list[list[str]], n_words: int) -> list[list[str]]:
-    return lines[: 1 + int(np.searchsorted(np.cumsum([len(line) for line in lines]), n_words))]
+def first_words(lines: list[list[str]], n_tokens: int) -> list[list[str]]:
+    return lines[: 1 + int(np.searchsorted(np.cumsum([len(line) for line in lines]), n_tokens))]
 
 
 def cut(words: list[str], length: int) -> list[list[str]]:

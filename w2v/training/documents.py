@@ -17,15 +17,15 @@ from w2v.training.tables import Tables
 
 def engine(corpus: Corpus, settings: Settings, update: Update | None, n_shares: int) -> FastEngine:
     """W_in has a row for each word, which is never trained, and then one for each document."""
-    ids, n_words = corpus.ids, len(corpus.words)
+    ids, vocab_size = corpus.ids, len(corpus.words)
     ends = np.concatenate(
         [at.start + np.flatnonzero(ids[at] == SENTENCE_END) for at in row_blocks(ids)]
     )
-    sizes, seed = (n_words + len(ends), n_words), settings.rand_seed % 2**32
+    sizes, seed = (vocab_size + len(ends), vocab_size), settings.rand_seed % 2**32
     tables = Tables(sizes, settings.embed_dim, seed, settings.threads or 1)
     mobility = None
     if update:
-        of_inputs, of_outputs = np.ones(sizes[0], np.float32), update.mobility[n_words:]
+        of_inputs, of_outputs = np.ones(sizes[0], np.float32), update.mobility[vocab_size:]
         mobility = np.concatenate([of_inputs, of_outputs])
     one_input = settings.replace(window_size=1, shrink_window=False)
     return FastEngine(tables, corpus, one_input, seed, mobility, document_ends=ends)
