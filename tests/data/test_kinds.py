@@ -206,3 +206,45 @@ def test_other_keys_are_told_how_to_convert(read, key):
             use()
     with pytest.raises(TypeError, match=r"str\(\)"):
         vectors.most_similar(key)
+
+
+def lines(line):
+    keys = np.random.default_rng(0).integers(1, 500, (60, 5)).tolist()
+    return "".join(line.format(*row, n=1 + at % 5) + "\n" for at, row in enumerate(keys))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{} {}"),
+        "# Nodes: 500\n# From\tTo\n" + lines("u{}\tu{}"),
+        lines("{} {} 0.{}"),
+        "user,film,rating,time\r\n" + lines("{n},m{},{n}.5,1260759{:03}\r"),
+        lines("{}::{}::{n}::978300{:03}"),
+        lines("u{};tea{};2024-05-0{n} 20:15"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_records_that_are_learnt_as_text_get_a_warning(saved, read, text):
+    for path in (saved(text), saved(gzip.compress(text.encode("utf-16")), "a.gz")):
+        with pytest.warns(UserWarning, match="--graph.*--by"):
+            assert read(path) == read(path, split="natural")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{} {} {}"),
+        lines("m{},m{},m{},m{},m{}"),
+        lines("{n} {n} {n}"),
+        "a b\n" * 99,
+        lines("{} {} {} {} {} 0 0 0"),
+        lines("{} {}") + lines("{} {} {}"),
+        lines("{n}\tfilm {} is good"),
+        lines("I saw {}, and left"),
+        "a b\nc d\n",
+    ],
+    ids=lambda text: text[:12],
+)
+def test_text_and_histories_get_no_warning(saved, read, text):
+    assert read(saved(text))

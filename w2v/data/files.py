@@ -173,6 +173,11 @@ class TextFile:
         except WrongKind:  # whoever gets it whole will say so
             return False
 
+    def opening(self) -> str:
+        """Give the first few kilobytes, without using them up."""
+        buffer: Any = self._text.buffer
+        return str(buffer.peek()[: kinds.OPENING_BYTES], self.encoding, "ignore")
+
     def seekable(self) -> str | BytesIO:
         """Give the path, or the bytes if they had to be unpacked or came through a pipe."""
         return self.path if self._is_on_disk else BytesIO(self._text.buffer.read())

@@ -86,6 +86,9 @@ _SIGNATURE_STARTS = "<{[%v"  # other text need not wait for that pattern to be c
 _NOT_CONTROLS = bytes([*range(9, 14), *range(32, 256)])
 _MOST_CONTROLS = 12
 _SAMPLE_ROWS = 10
+# A rating, a weight, a Unix time or a date.
+_MEASURE = r"-?(?:\d|10|\d*\.\d+)|\d{9,10}|\d{13}|\d{4}-\d\d-\d\d.*"
+_FEWEST_RECORDS, _WIDEST_RECORD = 20, 6
 
 
 @contextmanager
@@ -200,6 +203,32 @@ def _has_vector_rows(text: str, header: re.Match[str] | None) -> bool:
         return False
     n_fractions = sum("." in cell for row in body for cell in row[1:])
     return bool(header and dim == int(header[2])) or (dim > 1 and 2 * n_fractions > dim * len(body))
+
+
+def looks_like_records(opening: str) -> bool:
+    """Tell whether plain text is probably an edge list or a log, with a record on each line.
+
+    Sentences and baskets differ in length. Walks and padded histories do not, but they have more
+    than two keys, and no column of measures beside them.
+    """
+    lines = [line for line in opening.splitlines()[:-1] if line.strip()[:1] not in "#%"]
+    lines = lines[len(lines) // 10 :]  # past any title and header
+    if len(set(lines)) < _FEWEST_RECORDS:
+        return False
+    for delimiter in ("::", "\t", ",", ";", "|", None):
+        width = len(lines[0].split(delimiter))
+        if 2 <= width <= _WIDEST_RECORD and all(len(x.split(delimiter)) == width for x in lines):
+            columns = zip(*(map(str.strip, line.split(delimiter)) for line in lines), strict=True)
+            first, second, *rest = columns
+            keys = first + second
+            if any(" " in key for key in keys):  # a label and its text, or two clauses
+                return False
+            return not rest or (any(map(_are_measures, rest)) and not _are_measures(keys))
+    return False
+
+
+def _are_measures(cells: tuple[str, ...]) -> bool:
+    return all(re.fullmatch(_MEASURE, cell) for cell in cells)
 
 
 def _foreign(opening: bytes) -> Kind:
