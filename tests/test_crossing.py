@@ -169,6 +169,23 @@ def test_a_pair_of_features(pair):
     cross(pair)
 
 
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_config_repeats_its_run(source):
+    old = train(["phrases"], OLD, split="words")
+    for more in ({"max_vocab_size": 30}, {"start_from": old}):
+        if source != "ids" or "start_from" not in more:
+            vectors = train([source], **more)
+            again = {"start_from": more.get("start_from"), **vectors.config}
+            assert w2v.train(SOURCES[source](NEW), **again) == vectors
+
+
+@pytest.mark.parametrize("source", ["text", "lists", "ids"])
+def test_a_plain_config_suits_text_and_token_lists(source):
+    for other in ("text", "lists"):
+        vectors = w2v.train(SOURCES[source](NEW), **train([other]).config)
+        assert vectors.rules == train([source]).rules
+
+
 def refusal_to_go_on(old, new):
     if (old, new) == ("subwords", "glove"):
         return "start_from has subwords.*subwords=False"

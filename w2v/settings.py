@@ -20,6 +20,7 @@ MAX_THREADS = 1024
 MAX_NGRAM = 64  # characters
 WEIGHT_EXPONENT = 0.75  # in GloVe, a count X has the weight min(1, X / x_max) ** this
 SPLITS = ("natural", "words", "whitespace", "ascii", "chars", "jieba")
+DEFAULT_SPLIT = "natural"
 TABLES = {"input": 0.0, "sum": 1.0}  # how much of W_out each adds to W_in
 
 # A setting's group says where it goes, and how a checkpoint knows that it has changed.
@@ -86,6 +87,11 @@ def _thread_count(name: str, value: object) -> int | None:
 
 
 def check_split(name: str, value: object) -> object:
+    if value == "function":  # as a config records one
+        raise ValueError(
+            "a config cannot hold the function that split the text; pass it again, as in "
+            "**config | {'split': function}"
+        )
     if not (callable(value) or value in SPLITS):
         raise ValueError(f"{name} must be one of {', '.join(SPLITS)} or a function, not {value!r}")
     return value

@@ -160,3 +160,18 @@ def test_config_says_how_the_text_was_read(saved):
     assert w2v.train(path, start_from=vectors, **config).rules == vectors.rules
     ids = w2v.train([[1, 2, 3]], embed_dim=4, epochs=1)
     assert w2v.train([[1, 2, 3]], **ids.config) == ids
+
+
+def test_config_says_how_the_files_were_read(saved):
+    path = saved("id,text\n1,café noir\n".encode("cp1252") + b"2,\x81\n", "a.csv")
+    with pytest.warns(UserWarning, match="skipped 1"):
+        vectors = w2v.train(path, column="text", encoding="cp1252", skip_bad_lines=True)
+    with pytest.warns(UserWarning, match="skipped 1"):
+        assert w2v.train(path, **vectors.config) == vectors
+
+
+def test_a_config_asks_for_its_split_function():
+    vectors = w2v.train(["A b"], split=str.split)
+    with pytest.raises(ValueError, match="pass it again"):
+        w2v.train(["A b"], **vectors.config)
+    assert w2v.train(["A b"], **vectors.config | {"split": str.split}) == vectors

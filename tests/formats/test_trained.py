@@ -3,6 +3,7 @@
 Its text was animals.txt and five lines such as "New York cat". Never write the file again.
 """
 
+import pickle
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -67,3 +68,17 @@ def test_its_checkpoints_go_on_and_are_checked(tmp_path):
     path.write_bytes(saved.replace(row, bytes(len(row))))
     with pytest.raises(ValueError, match="damaged"):
         w2v.train(ANIMALS, checkpoint=path, **halfway.config)
+
+
+def test_it_keeps_its_split_under_the_config_of_a_new_model():
+    config = w2v.train(["Tom's cat"], embed_dim=4).config
+    with pytest.warns(UserWarning, match="keeps start_from's own split"):
+        new = w2v.train(["the cat won't"], start_from=TRAINED, **config)
+    assert new.words[-2:] == ["won", "t"]
+
+
+def test_its_pickle_opens():
+    vectors, old = pickle.loads(TRAINED.with_suffix(".pickle").read_bytes()), w2v.load(TRAINED)
+    assert vectors == old
+    assert (vectors.config, vectors.rules) == (old.config, old.rules)
+    assert vectors.predict_context("New York") == old.predict_context("New York")

@@ -12,7 +12,7 @@ from w2v.data.phrases import find_phrases, join_phrases
 from w2v.data.rules import TextRules
 from w2v.data.scan import Scan, choose_vocabulary, default_min_count
 from w2v.data.sources import Source, as_source
-from w2v.settings import TEXT, Settings
+from w2v.settings import DEFAULT_SPLIT, TEXT, Settings
 
 NEARLY_ALL = 0.95  # of the words; if so many are a sentence each, the input was misread
 
@@ -38,12 +38,7 @@ def read_corpus(
     given = Settings(**keywords)
     source = source if isinstance(source, Source) else as_source(source, given)
     settings = Settings(**{**source.defaults, **given.of(TEXT)})
-    if rules is not None and given.phrases not in (None, 0, len(rules.phrases)):
-        raise ValueError(
-            "phrases= (--phrases) is only for a new model: an update keeps start_from's own "
-            "phrases, or its lack of them, so that the old words keep their meaning"
-        )
-    chosen = rules.with_split(given.split) if rules else TextRules(settings.split)
+    chosen = _old_rules(rules, given) if rules else TextRules(settings.split)
     chosen.segment("")  # a missing extra fails now
 
     def choose_min_count(n_tokens: int) -> int:
@@ -54,8 +49,8 @@ def read_corpus(
         return ready, rules or TextRules("whitespace")
     with progress_bar(bool(given.progress), desc="reading", leave=False, delay=0.5) as advance:
         scan = Scan(known, given.threads or 1, advance)
-        # Token lists are recorded as "whitespace", so that split may be passed back with them.
-        scan.must_be_text = given.split not in (None, "whitespace") and rules is None
+        # The config of a model of text may be used for token lists, if its split is a usual one.
+        scan.must_be_text = given.split not in (None, DEFAULT_SPLIT, "whitespace") and not rules
         with closing(scan.store):
             source.scan(scan, chosen)
             for pairs in chosen.phrases if source.has_phrases else ():
@@ -73,6 +68,19 @@ def read_corpus(
                 chosen = replace(chosen, phrases=(*chosen.phrases, pairs))
             corpus = _encode(scan, min_count, settings.max_vocab_size)
             return corpus, replace(chosen, min_count=min_count)
+
+
+def _old_rules(rules: TextRules, given: Settings) -> TextRules:
+    """An update keeps the old split and phrases, so that the old words keep their meaning."""
+    if given.phrases not in (None, 0, len(rules.phrases)):
+        raise ValueError(
+            "phrases= (--phrases) is only for a new model: an update keeps start_from's own "
+            "phrases, or its lack of them, so that the old words keep their meaning"
+        )
+    if given.split == DEFAULT_SPLIT != rules.split:  # as another model's config has it, unasked
+        warn(f"an update keeps start_from's own split, so split={DEFAULT_SPLIT!r} is not used")
+        return rules
+    return rules.with_split(given.split)
 
 
 def _encode(scan: Scan, min_count: int, max_vocab_size: int | None) -> Corpus:

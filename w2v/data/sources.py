@@ -25,9 +25,9 @@ from w2v.data.scan import Scan, Text
 from w2v.data.sentences import add_sequences
 from w2v.data.shares import Agree, share_of_files, share_of_sentences
 from w2v.data.units import join_chunks, join_lines
-from w2v.settings import Settings
+from w2v.settings import DEFAULT_SPLIT, Settings
 
-_TEXT_DEFAULTS = {"split": "natural"}
+_TEXT_DEFAULTS = {"split": DEFAULT_SPLIT}
 _FILE_SETTINGS = ("column", "encoding", "skip_bad_lines")
 _LISTED_FILES = 10  # the most that a warning lists
 
@@ -88,7 +88,7 @@ class Files(Source):
         if column is None:  # a table is then an error, which should not wait for all the rest
             files = sorted(files, key=lambda file: not file.path.endswith(kinds.TABLE_SUFFIXES))
         if column is None and isinstance(rules.split, str):
-            chunks = (self._read(f, lambda f: join_chunks(f.utf8_chunks(), unit)) for f in files)
+            chunks = (self._read(file, self._chunks) for file in files)
             scan.add_texts(map(Text, chunks, (file.undecodable for file in files)), rules)
         else:
             sequences = (self._read(f, lambda f: join_lines(f.prose_lines(), unit)) for f in files)
@@ -118,6 +118,16 @@ class Files(Source):
             if is_found and column is None and file.kind in kinds.TABLES and len(self.files) > 1:
                 raise ValueError(f"{error}; or give only text files, as 'texts/*.txt'") from None
             raise
+
+    def _chunks(self, file: TextFile) -> Iterable[bytes]:
+        is_first = file is self.files[0] and not (file.span and file.span.start)
+        if is_first and not self._settings.split and kinds.looks_like_records(file.opening()):
+            warn(
+                f"{file.name} looks like a list of edges or events, but is learnt as text. Read "
+                "edges with w2v.walks (--graph), and a log with w2v.sessions (--by, --item); if "
+                "it is text, name its split= (--split)"
+            )
+        return join_chunks(file.utf8_chunks(), self._settings.unit)
 
     def _report(self) -> None:
         left_out = self._left_out
@@ -171,7 +181,9 @@ def as_source(corpus: object, settings: Settings) -> Source:
 
 def _refuse_text_settings(settings: Settings, maker: str) -> None:
     # These values stand in the result's config, which may be passed back.
-    harmless = {"split": "whitespace", "unit": "line", "phrases": 0, "column": None}
+    harmless: dict[str, object] = {"unit": "line", "column": None}
+    if settings.start_from is None:  # an update's config has the old model's
+        harmless |= {"split": "whitespace", "phrases": 0}
     for name, value in harmless.items():
         if getattr(settings, name) not in (None, value):
             raise ValueError(f"{name}= (--{name}) applies to text, but {maker} gives whole keys")

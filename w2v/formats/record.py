@@ -40,3 +40,7 @@ class Record:
             raise ValueError(f"{rows:,} keys do not fit a matrix of shape {shape}")
         if self.counts is not None and self.counts.shape != (rows,):
             raise ValueError(f"{rows:,} keys do not fit counts of shape {self.counts.shape}")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A field that is newer than the pickle takes its default."""
+        vars(self).update(vars(Record(**state)))

@@ -9,7 +9,7 @@ from w2v._arrays import Floats, Int64s, row_blocks
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
 from w2v.formats import Record
-from w2v.settings import MODEL, Settings, output_weight
+from w2v.settings import MODEL, TEXT, Settings, output_weight
 from w2v.training import documents
 from w2v.training.continuing import Update
 from w2v.training.loop import Position, ResumableEngine
@@ -82,10 +82,12 @@ class Result(NamedTuple):
     def _metadata(self, position: Position) -> dict[str, Any]:
         text = self.rules.to_dict()
         reading = text | {"phrases": len(text["phrases"]), "unit": self.settings.unit or "line"}
+        if text["split"] == "whitespace" and not self.settings.split:  # the input came as keys
+            del reading["split"]
         metadata = {
             **self.plan.source.metadata,
             "text": text,
-            "config": self.settings.of(MODEL) | reading,
+            "config": self.settings.of(MODEL) | self.settings.of(TEXT) | reading,
             "history": list(position.history),
             "total_loss": position.loss,
         }
