@@ -74,7 +74,7 @@ def train(
     with join(settings) as team, ExitStack() as locks:
         # The plan comes first, because telling what an iterator holds uses up its first item.
         plan = Plan(settings, corpus.defaults if isinstance(corpus, Source) else {}, team, locks)
-        source = as_source(corpus, settings)
+        source = as_source(corpus, settings, plan.old_unit)
         encoded, rules = plan.read(source)
         return Run(plan, encoded, rules).train()
 

@@ -51,6 +51,18 @@ def test_a_document_is_the_context_however_far_apart_its_words_are(tmp_path):
     assert model.embed(tmp_path, unit="line").shape == (40 * 22, 20)
 
 
+def test_an_update_keeps_what_makes_a_document(tmp_path):
+    for name in "abc":
+        (tmp_path / name).write_text(f"{name} cat\n{name} dog")
+    old = train(tmp_path, unit="file")
+    assert train(tmp_path, start_from=old) == train(tmp_path, start_from=old, unit="file")
+    for more in (tmp_path, ["a yak", "b ox"]):
+        new = train(more, start_from=old)
+        assert len(new.embed(tmp_path)) == 3
+        assert w2v.train(more, start_from=old, **new.config) == new
+    assert len(train(tmp_path, start_from=old, unit="line").embed(tmp_path)) == 6
+
+
 def test_words_that_are_whole_documents_are_trained():
     assert train(["yak", "cat dog", "dog eats", "a cat"])["yak"].any()
 

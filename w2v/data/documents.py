@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from w2v.data.files import TextFile
-from w2v.data.sources import Files
+from w2v.data.sources import Files, unit_of
 from w2v.data.units import join_lines
 from w2v.settings import Settings
 
@@ -19,10 +19,7 @@ class Documents(Files):
     """
 
     def __init__(self, paths: Sequence[Any], config: Mapping[str, Any], **reading: object) -> None:
-        settings = Settings(**reading)
-        if not (settings.unit or settings.column) and config.get("mode") == "doc2vec":
-            settings = settings.replace(unit=config["unit"])
-        super().__init__(paths, settings)
+        super().__init__(paths, Settings(**reading), unit_of(config))
         self.names: list[str] = []
 
     def __iter__(self) -> Iterator[Any]:

@@ -61,13 +61,18 @@ class Source(ABC):
 
 
 class Files(Source):
-    """Files, folders and standard input, as plain text or as one column of tables."""
+    """Files, folders and standard input, as plain text or as one column of tables.
+
+    ``unit`` is a model's own, which applies to plain text unless ``settings`` has another.
+    """
 
     defaults = _TEXT_DEFAULTS
 
-    def __init__(self, paths: Sequence[Any], settings: Settings) -> None:
+    def __init__(self, paths: Sequence[Any], settings: Settings, unit: str | None = None) -> None:
         if settings.column is not None:
             _refuse_unit(settings, "each cell of a column")
+        else:
+            settings = settings.replace(unit=settings.unit or unit)
         self._given, self._settings = paths, settings
         self.paths = [match for path in paths for match in expand(path)]
         self._is_share = False
@@ -161,16 +166,23 @@ class Sentences(Source):
         return Sentences(share_of_sentences(self._sentences, index, n_shares, agree))
 
 
-def as_source(corpus: object, settings: Settings) -> Source:
+def unit_of(config: Mapping[str, Any]) -> str | None:
+    """Give what makes a document for a doc2vec model. To the others, a unit only ends windows."""
+    return config.get("unit") if config.get("mode") == "doc2vec" else None
+
+
+def as_source(corpus: object, settings: Settings, unit: str | None = None) -> Source:
     """Tell what kind of input ``corpus`` is. Of an iterator, this reads the first item."""
+    if unit and settings.unit == unit:  # a model's own unit stays in its config after any update
+        settings = settings.replace(unit=None)
     if isinstance(corpus, str | os.PathLike):
-        return Files([corpus], settings)
+        return Files([corpus], settings, unit)
     if isinstance(corpus, Source) and corpus.maker:
         _refuse_text_settings(settings, corpus.maker)
     if not isinstance(corpus, Source):
         first, items = peek(_iterable(corpus))
         if first and isinstance(first[0], os.PathLike):
-            return Files(list(items), settings)
+            return Files(list(items), settings, unit)
         corpus = Sentences(_unless_names(items) if first and isinstance(first[0], str) else items)
     for option in _FILE_SETTINGS:
         if getattr(settings, option) not in (None, False):

@@ -9,7 +9,7 @@ from w2v._checks import INT32_MAX
 from w2v._machine import usable_cores
 from w2v.data.corpus import Corpus
 from w2v.data.rules import TextRules
-from w2v.data.sources import Source
+from w2v.data.sources import Source, unit_of
 from w2v.settings import TEXT, Settings
 from w2v.training import defaults
 from w2v.training.averaging import can_average
@@ -30,7 +30,8 @@ class Plan:
     against other runs until ``locks`` is closed.
 
     Attributes:
-        given: The caller's settings, with ``threads`` and ``progress`` decided.
+        given: The caller's settings, with ``unit``, ``threads`` and ``progress`` decided.
+        old_unit: What makes a document for ``start_from``, if that is a doc2vec model.
         averages: Whether the run is an ``AveragedUpdate``. It is set by ``read``.
     """
 
@@ -47,6 +48,7 @@ class Plan:
 
             self.checkpoint = checkpoint.Checkpoint(given.checkpoint)
         self._old: Mapping[str, Any] = self.start.config if self.start else {}
+        self.old_unit = unit_of(self._old)
         # What a source has tuned holds only for the mode and objective that it suggests.
         own_task = task_of(Settings(), {}, suggested)
         self._is_own_task = task_of(given, self._old, suggested) == own_task
@@ -60,6 +62,7 @@ class Plan:
         self._suggested = {**suggested, **saved}
         saved_threads = self.checkpoint.threads if self.checkpoint else None
         self.given = given.replace(
+            unit=given.unit or self.old_unit,
             threads=team.threads(given.threads or saved_threads),
             progress=_is_watched() if given.progress is None else given.progress,
         )
