@@ -46,6 +46,17 @@ def test_it_decodes_the_bytes_that_load_files_gives(stories):
     assert np.array_equal(rows, EmbeddingVectorizer(**SMALL).fit_transform(texts))
 
 
+@pytest.mark.parametrize("holder", [list, np.array, lambda texts: np.array(texts, object)[:, None]])
+def test_bytes_are_decoded_by_the_encoding(stories, holder):
+    texts, _ = stories(20, prefix="é")
+    raw = holder([text.encode("latin-1") for text in texts])
+    with pytest.raises(ValueError, match="name the texts' encoding="):
+        EmbeddingVectorizer(**SMALL).fit(raw)
+    fitted = EmbeddingVectorizer(**SMALL, encoding="latin-1").fit(raw)
+    rows = EmbeddingVectorizer(fitted.vectors_, encoding="latin-1").fit_transform(raw)
+    assert np.array_equal(rows, EmbeddingVectorizer(**SMALL).fit_transform(texts))
+
+
 def test_it_gives_the_rows_of_train_and_embed(stories):
     texts, _ = stories(100)
     vectorizer = EmbeddingVectorizer(**SMALL)

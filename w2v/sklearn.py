@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -35,6 +35,8 @@ class EmbeddingVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         vectors_: The fitted ``WordVectors``.
     """
 
+    encoding: str | None
+
     def __init__(
         self, vectors: WordVectors | str | os.PathLike[str] | None = None, **keywords: Any
     ) -> None:
@@ -55,9 +57,10 @@ class EmbeddingVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
     def fit(self, X: Iterable[Any], y: object = None) -> EmbeddingVectorizer:
         keywords = {name: value for name in DECLARED if (value := getattr(self, name)) is not None}
+        keywords.pop("encoding", None)  # it is for bytes, which are decoded here
         if self.vectors is None:
             mode: dict[str, Any] = {} if "start_from" in keywords else {"mode": "doc2vec"}
-            self.vectors_ = train(_texts(X), **mode | keywords)
+            self.vectors_ = train(_texts(X, self.encoding), **mode | keywords)
         elif keywords:
             raise ValueError(
                 f"vectors= are used as they are, so {min(keywords)}= has no meaning; "
@@ -72,7 +75,7 @@ class EmbeddingVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
     def transform(self, X: Iterable[Any]) -> NDArray[np.float32]:
         check_is_fitted(self)
-        return self.vectors_.embed(_texts(X))
+        return self.vectors_.embed(_texts(X, self.encoding))
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> NDArray[np.float32]:
         texts = list(X) if iter(X) is X else X  # an iterator can be read only once
@@ -85,7 +88,7 @@ class EmbeddingVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         return tags
 
 
-def _texts(X: Any) -> Any:
+def _texts(X: Any, encoding: str | None) -> Any:
     """Take the texts out of a table of one column, which ``ColumnTransformer`` may pass."""
     if isinstance(X, str | bytes | os.PathLike):
         raise ValueError(f"expected an iterable of texts, not just {X!r:.40}")
@@ -94,9 +97,12 @@ def _texts(X: Any) -> Any:
     if is_frame(X):
         if X.shape[1] != 1:
             raise ValueError(f"expected one column of texts, not {X.shape[1]}")
-        return np.asarray(X)[:, 0]
-    if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OUT":
-        return X[:, 0]
-    if isinstance(X, list) and X and isinstance(X[0], bytes):  # as sklearn's load_files gives them
-        return [text.decode() for text in X]
+        X = np.asarray(X)[:, 0]
+    elif isinstance(X, np.ndarray) and X.shape[1:] == (1,) and X.dtype.kind in "OUST":
+        X = X[:, 0]
+    if isinstance(X, Collection) and isinstance(next(iter(X), None), bytes):  # as from load_files
+        try:
+            return [text.decode(encoding or "utf-8") for text in X]
+        except UnicodeDecodeError as error:
+            raise ValueError(f"{error}; name the texts' encoding=, such as 'latin-1'") from None
     return X
