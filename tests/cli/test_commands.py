@@ -209,3 +209,19 @@ def test_recommend_warns_only_of_items_that_it_skips(run):
     w2v.train(["red fox ran", "blue owl sat"], epochs=1, output="text.w2v")
     assert run("recommend", "text.w2v", "Fox") == run("recommend", "text.w2v", "fox")
     assert "skipped 1 unknown item(s)" in run("recommend", "text.w2v", "Fox", "yeti")[2]
+
+
+@pytest.mark.parametrize(
+    ("flags", "loss"),
+    [
+        ("--column item --subwords", "cannot give unseen words a vector;"),
+        ("--column item --mode doc2vec", "cannot be updated by doc2vec;"),
+        ("--by user --item code", "cannot recommend;"),
+    ],
+)
+def test_train_says_what_a_format_will_lose(run, flags, loss):
+    Path("a.csv").write_text("user,item,code\n1,green tea,a\n1,red jam,b\n")
+    status, _, errors = run("train", "a.csv", "-o", "a.bin", *flags.split())
+    assert status == 0
+    assert loss in errors
+    assert run("train", "a.csv", "-o", "a.w2v.gz", *flags.split()) == (0, "", "")

@@ -82,3 +82,7 @@ def test_nothing_else_is_replaced(run, model, output, message):
     status, _, error = run("embed", "m.w2v", "t.txt", "-o", output)
     assert (status, Path(output).read_bytes()) == (1, before)
     assert message in error
+
+
+def test_an_unknown_extension_is_told_of_npy(run):
+    assert "or in .npy" in run("embed", "m.w2v", "t.txt", "-o", "rows.csv")[2]

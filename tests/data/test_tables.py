@@ -70,6 +70,7 @@ def test_the_columns_are_listed(read, saved, name, content, column):
         ("a.csv", CLEAN + "3,one, two,1\n", "line 4: 4 cells under a header of 3"),
         ("a.csv", CLEAN + '3,"open,1\n4,b,1\n', "line 4: a quote"),
         ("a.csv", "Reviews, March\nid,text\n1,a\n", "line 1 .delete it if a title"),
+        ("a.csv", "1,31,2.5\n1,text,3\n", "seems to lack a header"),
         ("a.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("a.csv", CLEAN.encode() + b"3,caf\xe9,1\n", "at byte 56"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "line 2: not a JSON object"),

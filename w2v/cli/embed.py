@@ -40,12 +40,17 @@ def embed(args: Namespace) -> None:
     from w2v import formats
     from w2v.data.documents import Documents
     from w2v.formats import targets
+    from w2v.formats.files import format_to_write
 
     is_array = args.output.lower().endswith(".npy")
     if is_array:
         formats.check_target(args.output)
         targets.check_marked_output(args.output, rb"\A\x93NUMPY", "a NumPy array")
     else:
+        try:
+            format_to_write(args.output, None)
+        except ValueError as error:
+            raise ValueError(f"{error}, or in .npy") from None
         targets.check_output(args.output)
     model = load_model(args)
     texts = Documents(

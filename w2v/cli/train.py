@@ -90,12 +90,31 @@ def train(args: Namespace) -> None:
     if args.subwords in ([], [0]):
         options["subwords"] = not args.subwords
     corpus = sources.take_corpus(options)
+    _warn_of_loss(options, is_log=bool(args.by))
     try:
         w2v.train(corpus, **options)
     except Exception as error:
         if hasattr(error, "vectors"):
             _rescue(error.vectors)
         raise
+
+
+def _warn_of_loss(options: dict[str, Any], is_log: bool) -> None:
+    """The file is all that is left of a run, so say at once if it will lack what was asked for."""
+    from w2v.formats.files import format_to_write
+
+    needs = {
+        "give unseen words a vector": options["subwords"],
+        "be updated by doc2vec": options["mode"] == "doc2vec",
+        "recommend": is_log,
+    }
+    lost = [job for job, is_asked in needs.items() if is_asked]
+    if lost and format_to_write(options["output"], None) != "w2v":
+        complain(
+            "warning",
+            f"{options['output']} will hold only the vectors, which cannot {' or '.join(lost)}; "
+            "for that, write a .w2v file, from which 'w2v convert' makes the other formats",
+        )
 
 
 def _rescue(vectors: Any) -> None:

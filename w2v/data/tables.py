@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from w2v._warnings import warn
 from w2v.data import kinds
 from w2v.data._cells import Cells
+from w2v.data.fields import is_number
 from w2v.data.files import BAD_BYTE, TextFile, WrongKind, lines_of
 
 BATCH_ROWS = 1 << 16
@@ -301,7 +302,9 @@ def _find_header(file: TextFile, head: list[str], column: str) -> Header:
         if any(name == column.strip() or not exact for name in _named(header.names, column)):
             return header
     name = file.name
-    if headers and any(column in line for line in head[headers[0].line :][:_LINES_BELOW_TITLE]):
+    if headers and 2 * sum(map(is_number, headers[0].names)) > len(headers[0].names):
+        name += ", which seems to lack a header (add a first line of names),"
+    elif headers and any(column in line for line in head[headers[0].line :][:_LINES_BELOW_TITLE]):
         name += f", whose header seems to be line {headers[0].line} (delete it if a title),"
     raise NoColumn(name, column, headers[0].names if headers else ())
 
