@@ -50,6 +50,13 @@ def test_fewer_epochs_take_longer_steps_unless_the_text_is_long():
     assert changes(10**7, epochs=8) == changes(10**9, epochs=1) == {}
 
 
+def test_few_epochs_thin_a_long_text_out_as_usual_and_fill_whole_tiles():
+    assert changes(3 * 10**6, epochs=2)["subsample"] > 5e-4
+    assert "subsample" not in changes(2 * 10**7, epochs=2)
+    for n_tokens in (10**6, 10**7, 2 * 10**7):
+        assert {changes(n_tokens, epochs=n)["negative_num"] for n in range(1, 8)} == {5, 11}
+
+
 @pytest.mark.parametrize(
     ("given", "rate"),
     [

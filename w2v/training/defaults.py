@@ -40,6 +40,8 @@ SUBWORD_POWER =   (0,    -3,   -3.6, -4,   -4,    -4,   -4)
 SUBWORD_WEIGHT =  (0,    2,    2,    2,    2,     2,    0)
 # How far the defaults give way when a caller asks for fewer epochs. A long text has enough in one.
 HURRY =           (0,    1,    1,    1,    1,     0.5,  0)
+# Few epochs thin the text out less, unless it is long enough to spare its frequent words.
+HURRIED_POWER =   (-3,   -3,   -3,   -3.2, -3.8,  -4,   -4)
 # fmt: on
 FEW_EPOCHS, MOST_SKIP_GRAM_RATE = 3, 0.1
 FULL_UPDATE = 0.1  # the new text's share of all the text, from which it gets all the epochs
@@ -67,7 +69,7 @@ def for_few_epochs(usual: Settings, n_tokens: int, fixed_window: int | None) -> 
     """What to change in ``usual`` if its epochs are fewer than the defaults were chosen for.
 
     The steps must be longer. And wide windows, many negatives and thinned-out text pay off only
-    over many epochs, so by FEW_EPOCHS those have slid to the customary settings.
+    over many epochs, so by FEW_EPOCHS those have slid to settings that learn sooner.
     """
     enough = round(_at(n_tokens, LEAST_EPOCHS))
     share = _at(n_tokens, HURRY) * float(np.interp(usual.epochs, (FEW_EPOCHS, enough), (1, 0)))
@@ -81,10 +83,12 @@ def for_few_epochs(usual: Settings, n_tokens: int, fixed_window: int | None) -> 
     changes: dict[str, Any] = {}
     if not usual.subwords:  # whose other defaults hold spelling and meaning in balance
         changes["window_size"] = window = round(slide(window, 5))
-        changes["negative_num"] = round(slide(usual.negative_num, 5))
+        # The kernel takes targets six at a time, so 6 negatives would cost nearly as much as 11.
+        changes["negative_num"] = 5 if share >= 0.5 else usual.negative_num
         changes["noise_exponent"] = round(slide(usual.noise_exponent, INPUT_EXPONENT), 2)
-        if 0 < usual.subsample < 1e-3:
-            changes["subsample"] = float(f"{10 ** slide(math.log10(usual.subsample), -3):.2g}")
+        power = _at(n_tokens, HURRIED_POWER)
+        if 0 < usual.subsample < 10**power:
+            changes["subsample"] = float(f"{10 ** slide(math.log10(usual.subsample), power):.2g}")
     # A caller's wider window moves each word more often in an epoch, just as more epochs would.
     reach = fixed_window or window
     n_context = reach + 1 if usual.shrink_window else 2 * reach  # on average
