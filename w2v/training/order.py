@@ -59,6 +59,8 @@ def choose_streams(
     """``kept`` is how often each word is trained."""
     same_word = float(np.square(kept / kept.sum()).sum())  # the chance that two draws are the same
     safe = min(WORD_LOAD / same_word, ROOT_LOAD if has_tree else math.inf) / rate
-    count = int(max(1, min(safe, CACHED_FLOATS / dim, max(NOISE_SPACING))))
+    # However wide the rows are, a pair reads fewer of them than its two windows would apart.
+    cached = max(CACHED_FLOATS / dim, 2 if can_pair else 1)
+    count = int(max(1, min(safe, cached, max(NOISE_SPACING))))
     paired = can_pair and count > 1
     return Streams(count - count % 2 if paired else count, paired, few_words=safe < 2)
