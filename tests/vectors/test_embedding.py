@@ -130,6 +130,14 @@ def test_bad_texts(skewed, texts, options, error, message):
         skewed.embed(texts, **options)
 
 
+def test_a_string_that_names_a_file_is_a_text_and_is_pointed_out(skewed, tmp_path):
+    (path := tmp_path / "note.txt").write_text(skewed.words[0])
+    with pytest.warns(UserWarning, match="pathlib.Path|no known word") as caught:
+        rows = skewed.embed([str(path), skewed.words[0]])
+    assert "to read the file, pass a pathlib.Path" in str(caught[0].message)
+    assert not np.array_equal(rows[0], rows[1])
+
+
 def test_a_damaged_model_is_named(skewed):
     matrix = skewed.matrix.copy()
     matrix[3] = np.nan

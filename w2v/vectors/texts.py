@@ -1,5 +1,6 @@
 """Whole texts as queries: where they come from, their words, and the mean of those."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from operator import length_hint
@@ -37,6 +38,9 @@ def texts_to_embed(given: Any, config: Mapping[str, Any], **reading: object) -> 
         return Documents(list(items), config, **reading)
     if name := next(filter(reading.get, reading), None):
         raise ValueError(f"{name}= applies to a file, given as a pathlib.Path")
+    text = first[0] if first else None
+    if isinstance(text, str) and text.endswith(".txt") and os.path.isfile(text):
+        warn(f"{text!r} is embedded as a text; to read the file, pass a pathlib.Path")
     return items
 
 
