@@ -12,8 +12,8 @@ import w2v
 from w2v._arrays import peek
 from w2v._streams import open_stream
 from w2v._warnings import warn
-from w2v.data._lexicon import checksum
 from w2v.data.tokens import Tokens
+from w2v.gensim._checksum import checksum
 
 MAX_SENTENCE_LENGTH = 10_000
 
