@@ -249,3 +249,12 @@ def test_normed_vectors_follow_every_write():
     for row, expected in (([0, 7], [0, 1]), ([0, 0], [0, 0]), ([2, 0], [1, 0])):
         held[0] = row
         assert wv.get_normed_vectors()[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f4", "F"), ("f8", "C"), ("f2", "C")])
+def test_any_matrix_is_scaled_to_length_one_and_zero_stays_zero(dtype, order):
+    wv = KeyedVectors(2, count=2)
+    wv.vectors = np.array([[3, 4], [0, 0]], dtype, order=order)
+    for rows in (wv.get_normed_vectors(), np.array([wv.get_vector(row, True) for row in (0, 1)])):
+        assert rows.dtype == dtype
+        np.testing.assert_allclose(rows, [[0.6, 0.8], [0, 0]], rtol=1e-3)

@@ -16,6 +16,7 @@ from w2v.gensim.table import KEYS, Array, Table, lengths_of, unit
 
 Ranking = list[tuple[Any, float]]
 SMALL = 1 << 18  # numbers in a matrix that is scanned sooner than a search is set up
+TERMS = (*KEYS, np.ndarray)
 COSMUL_EPSILON = 1e-6  # keeps the quotient finite
 
 
@@ -63,15 +64,17 @@ class Queries(Table):
         if topn is not None and topn < 1:
             return []
         terms = [
-            (term, sign) if isinstance(term, (*KEYS, np.ndarray)) else term
+            (term, sign) if isinstance(term, TERMS) else term
             for sign, given in ((1, positive), (-1, negative))
             for term in _listed(given)
         ]
         if not terms:
             raise ValueError("cannot compute similarity with no input")
-        parts = [t if isinstance(t, np.ndarray) else self.get_vector(t, True) for t, _ in terms]
-        weights = [weight for _, weight in terms]
-        target = parts[0] if weights == [1] else np.dot(weights, parts)
+        if len(terms) == 1 and terms[0][1] == 1:
+            target = self._vector(terms[0][0])
+        else:
+            parts = [t if isinstance(t, np.ndarray) else self.get_vector(t, True) for t, _ in terms]
+            target = np.dot([weight for _, weight in terms], parts)
         start, stop = (0, restrict_vocab) if restrict_vocab else (clip_start, clip_end or None)
         asked, view = () if topn is None else self._rows([t for t, _ in terms]), self._by_row()
         if topn is None or start or self._matrix.size < SMALL:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from w2v import WordVectors
 from w2v.formats import Record
 from w2v.gensim.saving import Saveable
+from w2v.vectors._search import direction
 from w2v.vectors.export import gensim_counts
 
 Array = NDArray[Any]
@@ -19,9 +20,12 @@ KEYS = (str, *INTEGERS)
 
 def unit(vectors: Array) -> Array:
     """Scale a vector, or each row, to length 1. Zero stays zero."""
-    if vectors.ndim == 1:
+    if vectors.ndim > 1:
+        return _divided(vectors, lengths_of(vectors))
+    try:
+        return direction(vectors)
+    except ValueError:  # not a contiguous float32 vector
         return vectors * (1 / (sqrt(vectors.dot(vectors)) or 1.0))
-    return _divided(vectors, lengths_of(vectors))
 
 
 def lengths_of(rows: Array) -> Array:
@@ -29,7 +33,9 @@ def lengths_of(rows: Array) -> Array:
 
 
 def _divided(rows: Array, lengths: Array) -> Array:
-    return np.asarray(rows * (1 / (lengths + (lengths == 0)))[:, None])
+    if np.count_nonzero(lengths) < len(lengths):
+        lengths = lengths + (lengths == 0)
+    return np.asarray(rows / lengths[:, None])
 
 
 class Table(Saveable):

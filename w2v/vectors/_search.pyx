@@ -21,6 +21,14 @@ def unit(const float[:, ::1] vectors):
     return result
 
 
+def direction(const float[::1] vector):
+    """Do as ``unit`` for one vector."""
+    result = np.empty(vector.shape[0], np.float32)
+    cdef float[::1] out = result
+    to_unit_length(&vector[0], &out[0], vector.shape[0])
+    return result
+
+
 def cosine(const float[::1] x, const float[::1] y):
     """Return a value in [-1, 1], and 0 if either vector is zero."""
     return cosine_of(&x[0], dot(&x[0], &x[0], x.shape[0]), &y[0], x.shape[0])
