@@ -12,6 +12,7 @@ from w2v.data.frequencies import widening
 from w2v.training.kernels import _sampler, kernel
 
 CHECKED_AT_ONCE = 1 << 25  # bytes; fewer are read before a thread could start
+BLOCKS_PER_THREAD = 8  # likewise, fewer are filled
 
 
 class Tables:
@@ -27,7 +28,7 @@ class Tables:
             _sampler.fill_uniform(self.input[rows], rows.start, seed % 2**32, 1 / dim)
 
         blocks = list(row_blocks(self.input))
-        list(parallel_map(fill, blocks, min(threads, len(blocks))))
+        list(parallel_map(fill, blocks, min(threads, 1 + len(blocks) // BLOCKS_PER_THREAD)))
 
     def _allocate(self, sizes: tuple[int, int], dim: int) -> None:
         per_line = CACHE_LINE // 4
