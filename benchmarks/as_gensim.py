@@ -1,6 +1,6 @@
 """Time the same calls on w2v.gensim and on gensim, and training beside w2v.train.
 
-python benchmarks/as_gensim.py CORPUS [--rows 1000 200000] [--gensim] [--runs 3]
+python benchmarks/as_gensim.py CORPUS [--rows 1000 200000] [--words 28000 500000] [--gensim]
 """
 
 import argparse
@@ -20,6 +20,7 @@ SETTINGS = {
     "split": "whitespace", "min_count": 5, "window_size": 5, "negative_num": 5, "epochs": 5,
     "learning_rate": 0.025, "subsample": 1e-3, "noise_exponent": 0.75, "table": "input",
 }  # fmt: skip
+BATCHES = 1, 10, 100, 1000, 10_000  # sentences
 SOME = [f"w{row}" for row in range(20)]
 CALLS = {
     "wv[key]": lambda wv: wv["w7"],
@@ -66,9 +67,32 @@ def time_calls(n_rows, runs, folder):
         wv.expandos["count"], wv.path = np.arange(n_rows, 0, -1), str(Path(folder, name))
     print(f"\n{n_rows:,} rows, in microseconds: w2v.gensim, gensim, ratio")
     for name, call in CALLS.items():
-        time.sleep(n_rows * 1e-6)  # BLAS's threads spin for a while after a large product
-        a, b = (min(seconds(call, wv, budget=0.01) for _ in range(runs)) for wv in pair)
+        turns = []
+        for _ in range(runs):
+            time.sleep(n_rows * 1e-6)  # BLAS's threads spin for a while after a large product
+            turns.append([seconds(call, wv, budget=0.01) for wv in pair])
+        a, b = np.min(turns, axis=0)
         print(f"{name:28}{a * 1e6:12,.2f}{b * 1e6:12,.2f}{b / a:8.2f}")
+
+
+def time_batches(n_words, runs):
+    """Time ``train`` on a few sentences of 20 words, whose counts follow Zipf's law."""
+    counts, rng = 5 * n_words // np.arange(1, n_words + 1), np.random.default_rng(0)
+    words = np.array([f"w{row}" for row in range(n_words)])
+    print(f"\ntrain in a model of {n_words:,} words, in milliseconds: w2v.gensim, gensim, ratio")
+    for name, keywords in {"negative": {}, "hs": {"hs": 1, "negative": 0}}.items():
+        pair = [library.Word2Vec(**keywords) for library in (ours, theirs)]
+        for model in pair:
+            model.build_vocab_from_freq(dict(zip(words.tolist(), counts.tolist(), strict=True)))
+        for size in BATCHES:
+            batch = rng.choice(words, (size, 20), p=counts / counts.sum()).tolist()
+            turns = [[seconds(on_batch, model, batch) for model in pair] for _ in range(5 * runs)]
+            a, b = np.min(turns, axis=0)
+            print(f"{name:10}{size:8,} sentences{a * 1e3:12.2f}{b * 1e3:12.2f}{b / a:8.2f}")
+
+
+def on_batch(model, batch):
+    model.train(batch, total_examples=len(batch), epochs=1)
 
 
 def in_two_calls(corpus, sg):
@@ -106,6 +130,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
     parser.add_argument("--rows", type=int, nargs="*", default=[1000, 200_000])
+    parser.add_argument("--words", type=int, nargs="*", default=[28_000, 500_000])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--gensim", action="store_true", help="train with gensim too")
     parser.add_argument("--no-training", action="store_true")
@@ -113,6 +138,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for n_rows in options.rows:
             time_calls(n_rows, options.runs, folder)
+    for n_words in options.words:
+        time_batches(n_words, options.runs)
     if not options.no_training:
         time_training(options.corpus, options.runs, options.gensim)
 
