@@ -1,6 +1,7 @@
 """Training old vectors further."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 import w2v
 from w2v.cli import main
-from w2v.training.tree import counts_below
+from w2v.training.kernels._targets import counts_below
 from w2v.vectors.context import context_probabilities
 
 ANIMALS = Path(w2v.__file__).with_name("animals.txt")
@@ -124,6 +125,16 @@ def test_the_saved_rules_and_settings_apply():
     assert "New_York" in old
     assert (new.words, new.rules) == ([*old.words, "Yak,"], old.rules)
     assert new.config["window_size"] == 3
+
+
+@pytest.mark.parametrize(("node", "link"), [(3, 2**30), (3, -1), (-3, 0), (-2, 0), (-1, 4)])
+def test_a_damaged_tree_is_refused(node, link):
+    record = old_model("tree").record
+    tree = record.arrays["tree"].copy()
+    tree[node] = link
+    old = w2v.WordVectors.from_record(replace(record, arrays=record.arrays | {"tree": tree}))
+    with pytest.raises(ValueError, match="no tree"):
+        w2v.train(update(), start_from=old)
 
 
 def test_the_tree_grows_and_keeps_its_old_nodes():

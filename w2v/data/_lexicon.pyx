@@ -237,40 +237,6 @@ cdef class Lexicon:
         return packer.finish()
 
 
-def checksum(list sentences):
-    """Give 64 bits that tell lists of strings and integers from others, or None for other input.
-
-    This is several times as fast as looking the keys up.
-    """
-    cdef uint64_t total = 0, word
-    cdef const char* text
-    cdef Py_ssize_t length, i
-    cdef int overflow = 0
-    for tokens in sentences:
-        if type(tokens) is not list:
-            return None
-        PyErr_CheckSignals()
-        for key in <list> tokens:
-            if type(key) is str:
-                text = PyUnicode_AsUTF8AndSize(key, &length)
-                word = 0
-                for i in range(8):  # a fixed count is never mispredicted; a NUL follows the text
-                    word |= <uint64_t> <uint8_t> text[min(i, length)] << 8 * i
-                word += (length + 1) * STIR
-                for i in range(8, length):
-                    word = word * MIX + text[i]
-            elif type(key) is int:
-                word = PyLong_AsLongLongAndOverflow(key, &overflow) * STIR + 1
-                if overflow:
-                    return None
-            else:
-                return None
-            total = (total ^ word) * STIR
-            total ^= total >> 29
-        total = total * MIX + 1
-    return total
-
-
 def word_too_long(bytes start):
     return ValueError(
         f"a word that begins {start.decode(errors='ignore')!r} is longer than the limit of "

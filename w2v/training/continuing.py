@@ -13,10 +13,11 @@ from w2v.formats import Record
 from w2v.formats.ngrams import Ngrams
 from w2v.settings import Settings, output_weight
 from w2v.training.estimating import estimate_new_words
+from w2v.training.kernels._targets import counts_below
 from w2v.training.start import Start
 from w2v.training.tables import Tables
-from w2v.training.tree import counts_below, grafted
-from w2v.vectors.context import likely_outputs
+from w2v.training.tree import grafted
+from w2v.vectors.context import check_tree, likely_outputs
 
 BACKGROUND_TOKENS = 30_000  # how much of the old text the noise and the subsampling remember
 FREE_FORGET = 0.5  # from this value of forget, old words move as freely as new ones
@@ -63,6 +64,7 @@ class Update:
         self.has_output = start.lends_output(settings, predicts)
         self.tree, tree = None, old.record.arrays.get("tree")
         if self.has_output and tree is not None:
+            check_tree(tree)  # the kernels follow its links unchecked
             self.tree = grafted(tree, corpus.counts[len(old) :])
 
         self._old_ngrams = ngrams = Ngrams.of(old.record)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from w2v._arrays import Doubles, Int32s, Int64s
 from w2v.data.frequencies import keep_probabilities, noise_weights
 from w2v.settings import Objective, Settings
-from w2v.training.tree import counts_below
+from w2v.training.kernels._targets import counts_below
 
 # A row that n words of an epoch change is merged sqrt(n * (copies - 1)) / patience times in it.
 # Ranks are more patient than threads, since a message costs more than a read from memory.

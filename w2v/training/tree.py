@@ -1,4 +1,4 @@
-"""Growing and counting on a Huffman tree, laid out as ``huffman_tree`` in kernels/ describes."""
+"""Growing a Huffman tree, laid out as ``huffman_tree`` in kernels/ describes."""
 
 import numpy as np
 
@@ -17,12 +17,3 @@ def grafted(tree: Int32s, new_counts: Int64s) -> Int32s:
     new = np.where(new < 0, 2 * root + 1, new + 2 * (n_old - 1))
     parts = old[:n_old], new[:n_new], old[n_old:-1], new[n_new:-1], np.array([-1, -1])
     return np.concatenate(parts).astype(np.int32)
-
-
-def counts_below(tree: Int32s, counts: Int64s) -> Int64s:
-    """Add up, for each inner node, the counts of the words under it."""
-    totals = counts.tolist() + [0] * len(counts)
-    for node, link in enumerate(tree.tolist()):  # parents come after their children
-        if link >= 0:
-            totals[len(counts) + link // 2] += totals[node]
-    return np.array(totals[len(counts) :], np.int64)

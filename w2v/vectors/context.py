@@ -70,7 +70,12 @@ def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Dou
         raise ValueError(f"{record.keys[row]!r} never stood beside a word, and so has no context")
     noise, tree = None, record.arrays.get("tree")
     if tree is not None:
-        _check_tree(tree, len(output))
+        if len(tree) != 2 * len(output):
+            raise ValueError(
+                f"predict_context needs all {len(tree) // 2:,} words of the Huffman tree, "
+                f"not {len(output):,}; load the model without limit"
+            )
+        check_tree(tree)
     elif config["objective"] == "negative-sampling":
         if record.counts is None:
             raise ValueError("predict_context needs the words' counts, and these are unknown")
@@ -87,13 +92,12 @@ def stored_probabilities(record: Record, vector: Floats, row: int | None) -> Dou
     return probabilities
 
 
-def _check_tree(tree: Int32s, vocab_size: int) -> None:
-    if len(tree) != 2 * vocab_size:
-        raise ValueError(
-            f"predict_context needs all {len(tree) // 2:,} words of the Huffman tree, "
-            f"not {vocab_size:,}; load the model without limit"
-        )
-    # Parents come after their children. Otherwise a climb might never reach the root.
-    parents = vocab_size + tree // 2
-    if ((tree >= 0) & ((parents <= np.arange(len(tree))) | (parents >= len(tree)))).any():
+def check_tree(tree: Int32s) -> None:
+    """Refuse stored links on which a climb would leave the tree, or never reach its root.
+
+    Parents come after their children. Only the root and the unused entry after it have none.
+    """
+    links, parents = tree[:-2], len(tree) // 2 + tree[:-2] // 2
+    is_sound = (links >= 0) & (parents > np.arange(len(links))) & (parents < len(tree) - 1)
+    if not (is_sound.all() and (tree[-2:] == -1).all()):
         raise ValueError("the model is damaged: its Huffman tree is no tree")

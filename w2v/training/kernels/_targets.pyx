@@ -58,3 +58,12 @@ def path_lengths(const int32_t[::1] links):
     for node in range(2 * vocab_size - 3, -1, -1):  # parents come after their children
         depth[node] = depth[vocab_size + (links[node] >> 1)] + 1
     return np.asarray(depth)[:vocab_size]
+
+
+def counts_below(const int32_t[::1] links, counts):
+    """Add up, for each inner node, the counts of the words under it."""
+    cdef Py_ssize_t node, vocab_size = links.shape[0] // 2
+    cdef int64_t[::1] totals = np.concatenate([counts, np.zeros(vocab_size, np.int64)])
+    for node in range(2 * vocab_size - 2):  # parents come after their children
+        totals[vocab_size + (links[node] >> 1)] += totals[node]
+    return np.asarray(totals)[vocab_size:]
