@@ -9,7 +9,7 @@ from w2v._arrays import row_blocks
 from w2v._machine import require_memory
 from w2v._simd.memory import aligned_zeros
 from w2v.data.corpus import Corpus
-from w2v.settings import Settings
+from w2v.settings import Mode, Settings
 from w2v.training import merging
 from w2v.training.fast import FastEngine
 from w2v.training.kernels import kernel
@@ -21,6 +21,7 @@ IDS_PER_SPAN = 1 << 16  # for each thread; a long epoch has as many spans as tha
 SPANS = 256  # of a shorter epoch
 IDS_PER_ROW = 100  # for each thread, in a step: merging the whole tables must cost little beside it
 MESSAGE_BYTES = 1 << 19  # of a block of rows that is merged
+MOST_JITTER = 4  # times that which threads let through
 
 
 def cut_epoch(n_rows: int, ids: int, least: int, rounds: int, pauses: int) -> tuple[int, int]:
@@ -37,6 +38,18 @@ def cut_epoch(n_rows: int, ids: int, least: int, rounds: int, pauses: int) -> tu
     steps = max(1, pauses, min(ids // (IDS_PER_ROW * n_rows), rounds))
     most = min(max(SPANS, ids // IDS_PER_SPAN, 2 * least), rounds)
     return steps, 2 ** int(math.log2(max(most // steps, 1)))
+
+
+def merge_rule(mode: str, ranks: int) -> tuple[float, int]:
+    """Give the schedule's patience, and a factor for the jitter that a merge lets through.
+
+    Both were measured on a text that is sorted by topic. Many ranks learn too slowly unless more
+    jitter is let through. Skip-gram takes several steps for each word, so its rows jitter more
+    and drift apart sooner.
+    """
+    if mode == Mode.SKIP_GRAM:
+        return merging.RANKS_PATIENCE / (2 if ranks > 2 else 1), MOST_JITTER
+    return merging.RANKS_PATIENCE, min(max(ranks - 4, 1), MOST_JITTER)
 
 
 class LinkedEngine:
@@ -59,14 +72,10 @@ class LinkedEngine:
         self.steps, spans = cut_epoch(len(self._rows), ids, least, rounds, pauses)
         engine.steps = self.steps * spans
         visits = np.concatenate(merging.count_visits(corpus.counts, settings, engine.tree))
-        wanted = merging.merges_per_epoch(
-            visits, comm.size, corpus.n_tokens, merging.RANKS_PATIENCE
-        )
+        patience, self._jitter = merge_rule(settings.mode, comm.size)
+        wanted = merging.merges_per_epoch(visits, comm.size, corpus.n_tokens, patience)
         self._schedule = merging.Schedule(wanted / engine.steps, spans)
         self._is_changed_outside = pauses > 0
-        # The merge rule allows for jitter in proportion to the rate. Measured: eight ranks learn
-        # too slowly unless it allows for more, while up to four would only lose analogies by it.
-        self._jitter = min(max(comm.size - 4, 1), 4)
         order = self._schedule.order
         require_memory(self._rows.nbytes, "a copy of the tables", "start fewer ranks on each host")
         self._agreed = aligned_zeros((len(order), self._rows.shape[1]), np.float32)
