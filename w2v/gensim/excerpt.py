@@ -52,7 +52,7 @@ def along_paths(tree: Array, words: Array) -> Excerpt:
     # The last row of the output table is no node. A model has a word for each such row, so other
     # words fill it up. The text lacks them. They hang from the lightest node, since short paths
     # would lower the loss that counts as a blow-up.
-    outputs = np.append(np.unique(np.concatenate(levels)), n_words - 1)
+    outputs = np.unique(np.concatenate([*levels, [n_words - 1]]))
     others = np.setdiff1d(np.arange(len(outputs)), words)[: len(outputs) - len(words)]
     hung = np.full(len(others), 2 * outputs[0])
     links = np.concatenate([tree[words], hung, tree[n_words + outputs]])
