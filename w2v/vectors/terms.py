@@ -120,9 +120,8 @@ def as_floats(values: ArrayLike) -> Floats:
     values = np.asarray(values)
     if values.dtype.kind not in "fiub":
         raise TypeError(f"vectors must hold real numbers, not {values.dtype}")
-    if (
-        values.itemsize <= 4
-    ):  # these cannot overflow, and errstate takes longer than a vector's copy
+    # Numbers this small cannot overflow, and errstate takes longer than a vector's copy.
+    if values.itemsize <= 4:
         return values.astype(np.float32, order="C")
     with np.errstate(over="ignore"):
         return values.astype(np.float32, order="C")
